@@ -1,0 +1,60 @@
+"""The data model that every reader yields and every writer, model and scorer takes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+Range = tuple[int, int]
+"""A half-open range of code points."""
+
+UNTYPED = "SPAN"
+"""The label of a span that has no type."""
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A labelled, half-open range of code points, with the model's score if it was predicted."""
+
+    start: int
+    end: int
+    label: str = UNTYPED
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text, exactly as given, and its spans.
+
+    Attributes:
+        id: Unique within one corpus.
+        text: What all offsets count into.
+        spans: In the file's order, which the ScienceIE score depends on.
+        words: In text order, or None where the file gave none.
+        sentences: In text order, or None where the file gave none.
+        extra: Fields of a JSONL record that we do not know, kept for writing back.
+        has_text: False for spans read without their text, which can only be scored.
+    """
+
+    id: str
+    text: str
+    spans: tuple[Span, ...] = ()
+    words: tuple[Range, ...] | None = None
+    sentences: tuple[Range, ...] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    has_text: bool = True
+
+    @classmethod
+    def from_words(cls, id: str, sentences: Iterable[Sequence[str]]) -> Self:
+        """Join words with spaces and sentences with line breaks, keeping each one's range."""
+        lines: list[str] = []
+        words: list[Range] = []
+        sentence_ranges: list[Range] = []
+        position = 0
+        for sentence in filter(None, sentences):
+            start = position
+            for word in sentence:
+                words.append((position, position + len(word)))
+                position += len(word) + 1
+            sentence_ranges.append((start, position - 1))
+            lines.append(" ".join(sentence))
+        return cls(id, "\n".join(lines), words=tuple(words), sentences=tuple(sentence_ranges))
