@@ -1,0 +1,72 @@
+"""Where words begin and end, in any script and never inside a grapheme."""
+
+from itertools import accumulate
+
+import regex
+
+from standoff.document import Range
+
+INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]"
+"""Whitespace and the characters that print nothing, as a `regex` set."""
+
+_VISIBLE = regex.compile(rf"[^{INVISIBLE}]", regex.V1)
+# \X alone counts back through a run of flags at every step, which takes quadratic time.
+_GRAPHEME = regex.compile(r"\p{GCB=RI}{2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*+|\X")
+
+# Line-break class SA is Thai, Lao, Khmer, Burmese and their relatives.
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Bopomofo}\p{Yi}\p{Line_Break=SA}]"
+_ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--{INVISIBLE}]"
+_CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_ALPHANUMERIC})"
+_JOINER = "|".join(
+    [
+        r"['’\N{SOFT HYPHEN}\N{WORD JOINER}]",
+        r"(?<=\d)[.,:．\N{ARABIC DECIMAL SEPARATOR}\N{ARABIC THOUSANDS SEPARATOR}](?=\d)",
+        r"(?<=\d)[\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}](?=\d{3}(?!\d))",
+        r"(?<=\d[eE])[-+−](?=\d)",
+    ]
+)
+_DOTTED_ABBREVIATION = rf"(?:Ph|\p{{LC}})(?:\.\p{{LC}}(?!{_ALPHANUMERIC}))++\.?"
+_DECIMAL_POINT = r"(?<![^\s(\[=<>~$+−-])\.(?=\d)"
+_SIMPLE_WORD = (
+    rf"(?:{_DOTTED_ABBREVIATION}"
+    rf"|(?:{_DECIMAL_POINT})?{_ALPHANUMERIC}(?:(?!{_CLITIC})(?:{_JOINER})?{_ALPHANUMERIC})*+)"
+)
+_COMPOUND = rf"{_SIMPLE_WORD}(?:[-\N{{HYPHEN}}\N{{NON-BREAKING HYPHEN}}]{_SIMPLE_WORD})*+"
+_WORD_BY_SPLIT_HYPHENS = {
+    split_hyphens: regex.compile(
+        rf"(?<=[{_ALPHANUMERIC}.]){_CLITIC}|{word}|{_VISIBLE.pattern}", regex.V1
+    )
+    for split_hyphens, word in [(True, _SIMPLE_WORD), (False, _COMPOUND)]
+}
+
+
+def find_words(text: str, start: int, end: int, *, split_hyphens: bool) -> list[Range]:
+    """Cut a part of a text into words, which between them hold all its visible characters."""
+    bases, offsets = _graphemes(text, start, end)
+    return [
+        (offsets[word.start()], offsets[word.end()])
+        for word in _WORD_BY_SPLIT_HYPHENS[split_hyphens].finditer(bases)
+    ]
+
+
+def trim(text: str, start: int, end: int) -> Range:
+    """Drop invisible graphemes from both ends of a range, which is empty if it had no others."""
+    bases, offsets = _graphemes(text, start, end)
+    visible = [match.start() for match in _VISIBLE.finditer(bases)]
+    return (offsets[visible[0]], offsets[visible[-1] + 1]) if visible else (start, start)
+
+
+def _graphemes(text: str, start: int, end: int) -> tuple[str, list[int]]:
+    """Stand one character in for each grapheme, so that no pattern can match half of one.
+
+    Returns:
+        Those characters, and the offset in `text` of each, followed by `end`.
+    """
+    graphemes = _GRAPHEME.findall(text[start:end])
+    bases = "".join([each if len(each) == 1 else _base(each) for each in graphemes])
+    return bases, list(accumulate(map(len, graphemes), initial=start))
+
+
+def _base(grapheme: str) -> str:
+    visible = _VISIBLE.search(grapheme)
+    return visible[0] if visible else " "
