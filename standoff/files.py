@@ -17,6 +17,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path).resolve()  # Write through a link instead of replacing it.
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _partial(target)
+    temporary.unlink(missing_ok=True)
     try:
         yield temporary
         _flush(temporary)
@@ -45,7 +46,7 @@ def write_folder(path: str | Path, texts: Mapping[str, str]) -> None:
     target = Path(path).resolve()
     exists = target.is_dir()
     # Inside an existing folder, because its parent may be read-only or on another device.
-    staging = target / ".partial" if exists else _partial(target)
+    staging = target / ".spanwright.partial" if exists else _partial(target)
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     try:

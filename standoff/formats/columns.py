@@ -11,7 +11,9 @@ from standoff.tags import OUTSIDE, has_prefix
 
 DOCUMENT_START = "-DOCSTART-"
 
+_TABS = re.compile(r" *\t[ \t]*")
 _METADATA = re.compile(r"# ?[\w.-]+( id)? = ")
+_WORD_HEADING = re.compile(r"(?i)words?|tokens?|text|form")
 _TAG_HEADING = re.compile(r"(?i)((ner?|bio|iob2?|chunk)[-_ ]?)?(tags?|labels?)|ner|bio|iob2?")
 
 
@@ -34,13 +36,17 @@ def resembles_columns(content: str) -> bool:
     if len(rows) < 2:
         return False
     width = _commonest_width(rows)
-    last_cells = [row[-1] for row in rows if len(row) == width > 1]
-    if width == 10 and sum(row[0].isdigit() for row in rows) > len(rows) / 2:
-        return True  # CoNLL-U, which the reader explains.
     if sum(len(row) > 1 and is_tag(row[-1]) for row in rows) > len(rows) / 2:
         return True
+    regular = [row for row in rows if len(row) == width > 1]
+    if len(regular) <= 0.8 * len(rows):
+        return False
+    if width == 10 and sum(row[0].isdigit() for row in regular) > len(regular) / 2:
+        return True  # CoNLL-U, which the reader explains.
+    if any(all(map(is_tag, column)) for column in zip(*regular, strict=True)):
+        return True
     # Tags without prefixes give themselves away by the O between them.
-    return len(last_cells) > 0.8 * len(rows) and last_cells.count(OUTSIDE) > 0.1 * len(rows)
+    return sum(row[-1] == OUTSIDE for row in regular) > 0.1 * len(rows)
 
 
 def split(content: str, name: str) -> list[list[Sentence]]:
@@ -65,7 +71,7 @@ def split(content: str, name: str) -> list[list[Sentence]]:
                 documents.append([])
             continue
         cells = _cells(line, tabbed)
-        ends_in_tag = is_tag(cells[-1]) or cells[-1] in last_cells
+        ends_in_tag = cells[-1] in last_cells or is_tag(cells[-1])
         if line.startswith("#") and _is_comment(line, cells, width, ends_in_tag, bool(sentence)):
             continue
         if len(cells) != width:
@@ -74,7 +80,7 @@ def split(content: str, name: str) -> list[list[Sentence]]:
                 f"most rows have, separated by {'tabs' if tabbed else 'spaces'}. Give every row "
                 "the same columns; a word may contain a space only between tabs."
             )
-        if documents == [[]] and width > 1 and _TAG_HEADING.fullmatch(cells[-1]):
+        if documents == [[]] and _is_header(cells):
             continue
         if not sentence:
             documents[-1].append(sentence)
@@ -91,11 +97,11 @@ def _tab_or_space_cells(line: str) -> list[str]:
 
 
 def _cells(line: str, tabbed: bool) -> list[str]:
+    if tabbed and "\t" in line:
+        return _TABS.split(line)
     # Only ASCII spaces separate: a no-break space may be a word, or part of one.
-    spaced = re.split(r"[ \t]+", line)
-    if not tabbed or ("\t" not in line and is_tag(spaced[-1])):
-        return spaced
-    return re.split(r" *\t[ \t]*", line)
+    spaced = [cell for cell in line.replace("\t", " ").split(" ") if cell]
+    return spaced if not tabbed or is_tag(spaced[-1]) else [line]
 
 
 def _commonest_width(rows: list[list[str]]) -> int:
@@ -111,9 +117,13 @@ def _is_comment(line: str, cells: list[str], width: int, tagged: bool, in_senten
     if in_sentence:
         return False
     if len(cells) == width:
-        return not tagged and line.startswith("# ") and "\t" not in line
-    # A lone hashtag is a row that lost its tag.
-    return re.fullmatch(r"#\w+", line) is None
+        return not tagged and line.startswith("# ")
+    lost_a_column = len(cells) < width and (is_tag(cells[-1]) or re.fullmatch(r"#\w+", cells[0]))
+    return not lost_a_column
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(map(_WORD_HEADING.fullmatch, cells)) and any(map(_TAG_HEADING.fullmatch, cells))
 
 
 def _put_words_first(sentences: list[Sentence], name: str) -> None:
@@ -124,7 +134,7 @@ def _put_words_first(sentences: list[Sentence], name: str) -> None:
     if len(rows[0]) == 10 and all(re.fullmatch(r"\d+([-.]\d+)?", cells[0]) for cells in rows):
         raise DataError(
             f"{name}: this is CoNLL-U, whose last column holds no tags. "
-            "Keep only the word and the tag column, as in: cut -f 2,4"
+            "Rewrite it as two columns: each word and its tag."
         )
     numbered = len(rows[0]) > 2 and any(
         all(

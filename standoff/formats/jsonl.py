@@ -1,6 +1,7 @@
 """Our own format: one JSON object a line, with the field names that Prodigy and spaCy use."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,15 +23,18 @@ _FOREIGN_SPAN_FIELDS = {"annotations", "completions", "entities", "ents", "label
 
 
 def parse(content: str, name: str, *, require_text: bool, losses: Losses) -> list[Document]:
+    records = list(_records(content, name))
+    given_ids = {str(record.get("id")) for _, record in records if isinstance(record, dict)}
     documents = []
     places: dict[str, str] = {}
-    for position, (place, record) in enumerate(_records(content, name), start=1):
+    for position, (place, record) in enumerate(records, start=1):
         if not isinstance(record, dict):
             raise DataError(f"{place}: expected an object such as {_EXAMPLE}.")
         if _is_refused(record):
             losses.add("records left out because their answer is reject or ignore")
             continue
-        document = _document(record, place, position, losses)
+        default_id = f"record-{position}" if str(position) in given_ids else str(position)
+        document = _document(record, place, default_id, losses)
         if not document.has_text and (require_text or "spans" not in record):
             raise DataError(
                 f'{place}: the record has no "text", only {list(record)}. '
@@ -57,7 +61,7 @@ def _record(document: Document) -> dict[str, Any]:
         record["text"] = document.text
     record["spans"] = [
         {"start": span.start, "end": span.end, "label": span.label}
-        | ({} if span.score is None else {"score": span.score})
+        | ({} if (score := _finite(span.score)) is None else {"score": score})
         for span in document.spans
     ]
     if document.words is not None:
@@ -94,7 +98,7 @@ def _is_refused(record: dict[str, Any]) -> bool:
     return record.get("answer") in ("reject", "ignore")
 
 
-def _document(record: dict[str, Any], place: str, position: int, losses: Losses) -> Document:
+def _document(record: dict[str, Any], place: str, default_id: str, losses: Losses) -> Document:
     if record.get("spans") is None:
         _refuse_foreign_spans(record, place)
     extra = dict(record)
@@ -109,7 +113,7 @@ def _document(record: dict[str, Any], place: str, position: int, losses: Losses)
     if not isinstance(text, str | None):
         raise DataError(f'{place}: "text" is {_show(text)}, but must be one string.')
     document = Document(
-        id=str(position) if id in (None, "") else _name(id, "id", place),
+        id=default_id if id in (None, "") else _name(id, "id", place),
         text=text or "",
         spans=_spans([] if spans is None else spans, text, place, losses),
         extra=extra,
@@ -169,7 +173,7 @@ def _spans(items: object, text: str | None, place: str, losses: Losses) -> tuple
         if isinstance(score, bool) or not isinstance(score, int | float | None):
             raise DataError(f'{place}: "score" is {_show(score)}, but must be a number.')
         labels.append(UNTYPED if label is None else _name(label, "label", place))
-        scores.append(None if score is None else float(score))
+        scores.append(_finite(score))
         offsets = (int(item["start"]), int(item["end"]))
         claims.append(Claim(place, [offsets], None if stored is None else str(stored)))
     return tuple(
@@ -209,6 +213,11 @@ def _ranges(items: list[Any], field: str, text: str, place: str) -> tuple[Range,
 def _are_offsets(*values: object) -> bool:
     # pandas writes 6.0 for 6 in a column with gaps.
     return all(type(v) is int or (isinstance(v, float) and v.is_integer()) for v in values)
+
+
+def _finite(score: float | None) -> float | None:
+    """Take NaN, which JSON does not allow and pandas writes for a gap, as no score."""
+    return float(score) if score is not None and math.isfinite(score) else None
 
 
 def _name(value: object, field: str, place: str) -> str:

@@ -1,0 +1,58 @@
+import os
+
+import pytest
+
+from standoff.files import replacing, write_folder, write_text
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(save, tmp_path):
+    path = save("out.txt", "old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as temporary:
+        temporary.write_text("half")
+        raise KeyboardInterrupt
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_killed_writers_leftover_is_cleared(save, tmp_path):
+    save(".out.txt.partial", "half")
+    write_text(tmp_path / "out.txt", "new")
+    assert list(tmp_path.iterdir()) == [tmp_path / "out.txt"]
+
+
+def test_a_new_file_gets_its_folders_its_line_ends_and_usual_permissions(save, tmp_path):
+    path = tmp_path / "a/b/out.txt"
+    write_text(path, "é\r\n")
+    assert path.read_bytes() == "é\r\n".encode()
+    assert path.stat().st_mode == save("plain", "").stat().st_mode
+
+
+def test_a_private_file_stays_private_and_a_link_stays_a_link(save, tmp_path):
+    path, link = save("real", "old"), tmp_path / "link"
+    path.chmod(0o600)
+    link.symlink_to(path)
+    write_text(link, "new")
+    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o600,
+    )
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_text(pipe, "through")
+    received = os.read(reader, 20)
+    os.close(reader)
+    assert (received, pipe.is_fifo()) == (b"through", True)
+
+
+def test_a_folder_is_unchanged_if_any_file_fails(save, tmp_path):
+    old = save("out/a.txt", "old")
+    for folder in ("out", "new"):
+        with pytest.raises(UnicodeEncodeError):
+            write_folder(tmp_path / folder, {"a.txt": "new", "b.txt": "\ud83d"})
+    assert sorted(tmp_path.rglob("*")) == [old.parent, old]
+    assert old.read_text() == "old"
