@@ -3,7 +3,8 @@
 from standoff.scoring.corpus import score
 from standoff.scoring.counts import Counts, Tally
 from standoff.scoring.files import score_files
-from standoff.scoring.metrics import METRICS, MetricName, summarize, tally
+from standoff.scoring.metrics import summarize, tally
+from standoff.scoring.names import METRICS, MetricName
 from standoff.scoring.result import Score
 
 __all__ = [

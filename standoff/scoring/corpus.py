@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from standoff.document import UNTYPED, Document
 from standoff.errors import DataError
 from standoff.scoring.counts import Tally
-from standoff.scoring.metrics import LABEL_BLIND, MetricName, check_metric, summarize, tally
+from standoff.scoring.metrics import summarize, tally
+from standoff.scoring.names import LABEL_BLIND, MetricName, check_metric
 from standoff.scoring.result import Score
 from standoff.spans import merge_overlapping
 

@@ -9,7 +9,7 @@ from standoff.formats.detection import FORMAT_OF_SUFFIX, Format, detect_file
 from standoff.formats.reading import Corpus, read_corpus
 from standoff.formats.source import STANDARD_STREAM, name_of, read_text
 from standoff.scoring.corpus import score
-from standoff.scoring.metrics import LABEL_BLIND, MetricName
+from standoff.scoring.names import LABEL_BLIND, MetricName
 from standoff.scoring.result import Score
 
 

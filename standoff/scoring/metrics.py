@@ -5,26 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Literal, get_args
 
 from standoff.document import Document, Range, Span
-from standoff.errors import ConfigError
 from standoff.scoring.counts import Counts, Tally
+from standoff.scoring.names import MetricName, check_metric
 from standoff.scoring.result import Score
 from standoff.spans import merge_overlapping
 
-MetricName = Literal["exact", "boundaries", "scienceie", "overlap", "labels"]
-
-METRICS: tuple[MetricName, ...] = get_args(MetricName)
-LABEL_BLIND: tuple[MetricName, ...] = ("boundaries", "overlap")
-
 _Key = tuple[Range, str]
 _Credit = Callable[[Range], float]
-
-
-def check_metric(metric: str) -> None:
-    if metric not in METRICS:
-        raise ConfigError(f"Unknown metric {metric!r}. Choose from {', '.join(METRICS)}.")
 
 
 def tally(metric: MetricName, gold: Document, predicted: Document) -> Tally:

@@ -6,13 +6,14 @@ from typing import Any
 
 from standoff.document import UNTYPED
 from standoff.scoring.counts import Counts
+from standoff.scoring.names import LABEL_BLIND, MetricName
 
 
 @dataclass(frozen=True, slots=True)
 class Score:
     """Micro-averaged precision, recall and F1 as fractions, with the counts behind them."""
 
-    metric: str
+    metric: MetricName
     precision: float
     recall: float
     f1: float
@@ -33,14 +34,12 @@ class Score:
         labels = {} if set(self.labels) == {UNTYPED} else self.labels
         rows = [
             (f"Metric: {self.metric}", "Precision", "Recall", "F1", "Predicted", "Gold"),
-            *(_row(_printable(label), counts) for label, counts in labels.items()),
+            *(
+                _row(_printable(label), counts, self._label_f1(counts))
+                for label, counts in labels.items()
+            ),
             _row("Overall", self.total, self.f1),
         ]
-        if self.metric in ("boundaries", "overlap"):
-            # Without both sides, a label-blind F1 of 0 would misreport spans that were found.
-            for index, counts in enumerate(labels.values(), start=1):
-                if not (counts.predicted and counts.gold):
-                    rows[index] = (*rows[index][:3], "-", *rows[index][4:])
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         lines = [
             name
@@ -52,17 +51,22 @@ class Score:
             lines.insert(-1, "-" * len(lines[0]))
         return "\n".join(lines)
 
+    def _label_f1(self, counts: Counts) -> float | None:
+        # Where labels are ignored, a label that one side lacks may still have had its spans found.
+        one_sided = not (counts.predicted and counts.gold)
+        return None if one_sided and self.metric in LABEL_BLIND else counts.f1
+
 
 def _fields(counts: Counts, f1: float) -> dict[str, float]:
     return {"precision": counts.precision, "recall": counts.recall, "f1": f1, **asdict(counts)}
 
 
-def _row(name: str, counts: Counts, f1: float | None = None) -> tuple[str, ...]:
+def _row(name: str, counts: Counts, f1: float | None) -> tuple[str, ...]:
     return (
         name,
         f"{100 * counts.precision:.2f}" if counts.predicted else "-",
         f"{100 * counts.recall:.2f}" if counts.gold else "-",
-        f"{100 * (counts.f1 if f1 is None else f1):.2f}",
+        "-" if f1 is None else f"{100 * f1:.2f}",
         f"{counts.predicted:.0f}",
         f"{counts.gold:.0f}",
     )
