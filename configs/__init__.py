@@ -1,0 +1,1 @@
+"""The shipped configs and samples. A package, so that a wheel carries them."""

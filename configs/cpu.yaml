@@ -1,0 +1,20 @@
+# Overlay: a 22M-parameter encoder that trains in minutes on two cores.
+model:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  max_length: 128
+  dropout: 0.1
+  learning_rate: 2.0e-4
+  head_learning_rate: 3.0e-3
+  warmup: 0.1
+data:
+  batch_size: 16
+trainer:
+  accelerator: cpu
+# By the task config's name. Chosen on each task's validation data.
+for_task:
+  chunking:
+    trainer: {max_epochs: 3}
+  propaganda_si:
+    trainer: {max_epochs: 3}
+  scienceie_ki:
+    trainer: {max_epochs: 5}

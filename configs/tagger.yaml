@@ -1,0 +1,16 @@
+# Your own flat spans: spanwright fit --config tagger --data.train my.conll
+name: tagger
+patience: 3
+model:
+  class_path: SequenceTagger
+  encoder: FacebookAI/roberta-base
+  head: crf
+  scheme: BIO
+  learning_rate: 5.0e-5
+  head_learning_rate: 3.0e-3
+  warmup: 0.1
+data:
+  class_path: TaggingDataModule
+  batch_size: 16
+trainer:
+  max_epochs: 10

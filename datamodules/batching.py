@@ -1,0 +1,86 @@
+"""Which examples go together, and to which process."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+
+from torch.utils.data import Sampler
+
+# Batches' worth of examples that are sorted together: enough to leave little padding, few
+# enough that an example meets other neighbours in each epoch.
+_SORTED_BATCHES = 32
+# A prediction batch holds fewer examples when they are longer than this many subwords.
+_ORDINARY_LENGTH = 256
+
+
+class TrainingBatches(Sampler[list[int]]):
+    """This process's share of each shuffled global batch, in `accumulation` parts.
+
+    The global batches depend only on the seed and the epoch. So a run takes the same steps on
+    any number of devices, and a resumed run takes the steps that it would have taken.
+    """
+
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        batch_size: int,
+        *,
+        seed: int,
+        rank: int = 0,
+        world_size: int = 1,
+        accumulation: int = 1,
+    ) -> None:
+        self.lengths = lengths
+        self.batch_size = batch_size
+        self.seed = seed
+        self.rank = rank
+        self.world_size = world_size
+        self.accumulation = accumulation
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.lengths) / self.batch_size) * self.accumulation
+
+    def __iter__(self) -> Iterator[list[int]]:
+        generator = random.Random(f"{self.seed} {self.epoch}")
+        order = generator.sample(range(len(self.lengths)), len(self.lengths))
+        batches = [
+            batch
+            for pool in _cut(order, self.batch_size * _SORTED_BATCHES)
+            for batch in _cut(sorted(pool, key=self.lengths.__getitem__), self.batch_size)
+        ]
+        generator.shuffle(batches)
+        parts = self.world_size * self.accumulation
+        for batch in batches:
+            # A process with nothing to do would leave the others waiting for its gradients.
+            batch += generator.choices(order, k=max(0, parts - len(batch)))
+            for part in range(self.rank, parts, self.world_size):
+                yield batch[part::parts]
+
+
+def prediction_batches(lengths: Sequence[int], batch_size: int) -> list[list[int]]:
+    """Group examples of like length, longest first so that a lack of memory shows at once."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    batches = []
+    start = 0
+    while start < len(order):
+        room = batch_size * _ORDINARY_LENGTH // lengths[order[start]]
+        size = min(batch_size, max(1, room))
+        batches.append(order[start : start + size])
+        start += size
+    return batches
+
+
+def deal(batches: list[list[int]], rank: int, world_size: int) -> list[list[int]]:
+    """Give each process equally many whole batches, repeating the last where they fall short.
+
+    The batches are those of a single process, so the predictions are too.
+    """
+    return (batches + batches[-1:] * (-len(batches) % world_size))[rank::world_size]
+
+
+def _cut(items: list[int], size: int) -> list[list[int]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,0 +1,7 @@
+"""The data module for finding flat spans."""
+
+from datamodules.base import SpanDataModule
+
+
+class TaggingDataModule(SpanDataModule):
+    """A corpus for `SequenceTagger`, batched by sentence."""

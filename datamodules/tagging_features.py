@@ -1,0 +1,177 @@
+"""Documents to sentences of subword windows and word tags, and predicted tags back to spans."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from datamodules.alignment import Overlaps, align
+from datamodules.features import Batch, Example, Purpose
+from datamodules.subwords import Subwords, Window
+from datamodules.windows import plan_windows
+from standoff import UNTYPED, Document, Span
+from standoff.document import Range
+from standoff.segmentation import segment, trim, words_by_sentence
+from standoff.tags import Chunk, Scheme, decode_tags, encode_tags, tag_names
+
+logger = logging.getLogger(__name__)
+
+# Bounds the memory of a training step when a file has no sentence breaks.
+_LONGEST_TRAINING_SENTENCE = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence(Example):
+    """A sentence, which is decoded as one sequence however many windows it needs.
+
+    Attributes:
+        ranges: Its words, in the document's text.
+        windows: Its encoder inputs.
+        first_subwords: For each word, a window and a position in that window.
+        tags: For each word, its gold tag; None when predicting.
+    """
+
+    ranges: Sequence[Range]
+    windows: list[Window]
+    first_subwords: list[tuple[int, int]]
+    tags: list[int] | None
+
+
+class TaggedWords(NamedTuple):
+    """A sentence's predicted tags, and the marginal probability of each."""
+
+    tags: list[int]
+    probabilities: list[float]
+
+
+@dataclass
+class TaggingFeaturizer:
+    """The tagger's encoding. `SequenceTagger` documents the settings."""
+
+    subwords: Subwords
+    labels: list[str]
+    scheme: Scheme
+    typed: bool
+    overlaps: Overlaps
+    line_breaks_end_sentences: bool
+    split_hyphens: bool
+
+    def __post_init__(self) -> None:
+        self.tags = tag_names(self.labels, self.scheme)
+        self._tag_ids = {tag: index for index, tag in enumerate(self.tags)}
+
+    def segment(self, document: Document) -> Document:
+        return segment(
+            document,
+            line_breaks_end_sentences=self.line_breaks_end_sentences,
+            split_hyphens=self.split_hyphens,
+        )
+
+    def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[Sentence]:
+        segmented = [self.segment(document) for document in documents]
+        pieces = self.subwords.split(
+            document.text[start:end]
+            for document in segmented
+            for start, end in document.words or ()
+        )
+        changes: Counter[str] = Counter()
+        examples = []
+        for index, document in enumerate(segmented):
+            sentences = words_by_sentence(document)
+            if purpose == "training":
+                sentences = [
+                    sentence[start : start + _LONGEST_TRAINING_SENTENCE]
+                    for sentence in sentences
+                    for start in range(0, len(sentence), _LONGEST_TRAINING_SENTENCE)
+                ]
+            tags = None if purpose == "prediction" else self._gold(document, sentences, changes)
+            for at, ranges in enumerate(sentences):
+                words = [pieces[document.text[start:end]] for start, end in ranges]
+                examples.append(self._sentence(index, ranges, words, tags[at] if tags else None))
+        if purpose == "training" and +changes:
+            logger.warning(
+                "Of %d training spans, %s. Scores use the spans as given.",
+                sum(len(document.spans) for document in documents),
+                "; ".join(f"{count} {change}" for change, count in (+changes).most_common()),
+            )
+        return examples
+
+    def collate(self, examples: Sequence[Sentence]) -> Batch:
+        """Pad sentences into a batch.
+
+        Returns:
+            The encoder's inputs, ``(windows, subwords)``; and ``first_subword`` (an index into
+            the flattened windows), ``word_mask`` and perhaps ``tags``, ``(sentences, words)``.
+        """
+        batch = self.subwords.pad([window for example in examples for window in example.windows])
+        width = batch["input_ids"].shape[1]
+        windows_before = accumulate((len(example.windows) for example in examples), initial=0)
+        rows = {
+            "first_subword": [
+                [(before + window) * width + at for window, at in example.first_subwords]
+                for example, before in zip(examples, windows_before, strict=False)
+            ],
+            "word_mask": [[True] * example.words for example in examples],
+            "tags": [example.tags for example in examples if example.tags is not None],
+        }
+        for name, values in rows.items():
+            if values:
+                batch[name] = pad_sequence(list(map(torch.tensor, values)), batch_first=True)
+        return batch
+
+    def spans(self, text: str, sentence: Sentence, predicted: TaggedWords) -> list[Span]:
+        """Read spans off a sentence's tags, scoring each by its words' mean probability."""
+        spans = []
+        for first, stop, label in decode_tags([self.tags[tag] for tag in predicted.tags]):
+            # Words that a file gave may be blank.
+            start, end = trim(text, sentence.ranges[first][0], sentence.ranges[stop - 1][1])
+            if start < end:
+                score = round(fmean(predicted.probabilities[first:stop]), 6)
+                spans.append(Span(start, end, label, score))
+        return spans
+
+    def _gold(
+        self, document: Document, sentences: Sequence[Sequence[Range]], changes: Counter[str]
+    ) -> list[list[int]]:
+        spans = [span if self.typed else replace(span, label=UNTYPED) for span in document.spans]
+        known = replace(document, spans=tuple(s for s in spans if s.label in self.labels))
+        rows = []
+        for sentence, chunks in zip(
+            sentences, align(known, sentences, self.overlaps, changes), strict=True
+        ):
+            if self.scheme == "IO":
+                changes["fused with a neighbour, which IO cannot keep apart"] += _touching(chunks)
+            tags = encode_tags(chunks, len(sentence), self.scheme)
+            rows.append([self._tag_ids[tag] for tag in tags])
+        return rows
+
+    def _sentence(
+        self, document: int, ranges: Sequence[Range], words: list[list[int]], tags: list[int] | None
+    ) -> Sentence:
+        ids = [id for word in words for id in word]
+        firsts = list(accumulate(map(len, words[:-1]), initial=0))
+        capacity = self.subwords.capacity
+        starts, owners = plan_windows(len(ids), firsts, capacity)
+        return Sentence(
+            document=document,
+            subwords=len(ids),
+            words=len(words),
+            decisions=len(words),
+            ranges=ranges,
+            windows=[self.subwords.window(ids[start : start + capacity]) for start in starts],
+            first_subwords=[
+                (owner, self.subwords.text_start + first - starts[owner])
+                for first, owner in zip(firsts, owners, strict=True)
+            ],
+            tags=tags,
+        )
+
+
+def _touching(chunks: Sequence[Chunk]) -> int:
+    return sum(a.end == b.start and a.label == b.label for a, b in pairwise(chunks))

@@ -1,0 +1,5 @@
+"""One LightningModule per task, with its layers, metrics, callbacks and saved forms."""
+
+from lightning_modules.tagger import SequenceTagger
+
+__all__ = ["SequenceTagger"]

@@ -1,0 +1,290 @@
+"""What every task's module does alike: building, optimising, evaluating and predicting."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, cast
+
+import torch
+import torch.distributed
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from datamodules.base import SpanDataModule, Split, run_seed
+from datamodules.batching import prediction_batches
+from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
+from datamodules.splits import fingerprints
+from lightning_modules import checkpoint
+from lightning_modules.blueprint import Blueprint
+from lightning_modules.layers.encoder import Encoder
+from lightning_modules.metrics import Evaluation, score_documents
+from lightning_modules.optimization import linear_schedule, make_optimizer
+from lightning_modules.pretrained import load_pretrained
+from standoff import Document
+from standoff.errors import ConfigError, DataError, ModelError
+from standoff.progress import progress_bar
+from standoff.scoring import MetricName
+
+logger = logging.getLogger(__name__)
+
+
+class SpanModule(LightningModule, ABC):
+    """An encoder and a head.
+
+    The constructor only takes settings. The layers depend on the labels, so `build` makes
+    them later, from the training documents or from a saved model.
+
+    Args:
+        encoder: A transformer's name on huggingface.co, or its folder.
+        use_decoder: For BART, take the decoder's last states; with false, the encoder's.
+        max_length: The most subwords in one encoder input. Longer text is never cut off.
+        lowercase: Lower-case the encoder's input. Offsets stay those of the original.
+        line_breaks_end_sentences: Whether each line of raw text is one sentence.
+        dropout: The dropout rate between the encoder and the head.
+        learning_rate: The encoder's peak learning rate.
+        head_learning_rate: The head's peak learning rate; with null, the encoder's.
+        warmup: Steps over which the rates rise, or below 1 their share of all steps.
+        weight_decay: AdamW's decoupled weight decay.
+        gradient_checkpointing: Save memory by recomputing each layer in the backward pass.
+        shard_optimizer: Under DDP, divide Adam's state among the devices.
+        metric: What validation and test report, and what picks the best checkpoint.
+    """
+
+    #: Settings that `validate` and `test` may change, since the weights do not depend on them.
+    EVALUATION_SETTINGS: ClassVar[frozenset[str]] = frozenset({"metric"})
+
+    blueprint: Blueprint
+    encoder: Encoder
+    head: nn.Module
+    featurizer: Featurizer
+    evaluation: Evaluation
+
+    def __init__(
+        self,
+        encoder: str = "FacebookAI/roberta-base",
+        use_decoder: bool = True,
+        max_length: int = 128,
+        lowercase: bool = False,
+        line_breaks_end_sentences: bool = False,
+        dropout: float = 0.1,
+        learning_rate: float = 5e-5,
+        head_learning_rate: float | None = None,
+        warmup: float = 0.1,
+        weight_decay: float = 0.0,
+        gradient_checkpointing: bool = False,
+        shard_optimizer: bool = False,
+        metric: MetricName = "exact",
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        if not 0 <= dropout < 1:
+            raise ConfigError(f"--model.dropout is {dropout}; give at least 0 and less than 1.")
+        for name in ("learning_rate", "head_learning_rate", "warmup", "weight_decay"):
+            if (self.hparams[name] or 0) < 0:
+                raise ConfigError(f"--model.{name} is {self.hparams[name]}; it cannot be negative.")
+        self._outputs: dict[int, tuple[Any, float]] = {}
+
+    @abstractmethod
+    def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
+        """Return the labels, and whatever else the model takes from its training documents."""
+
+    @abstractmethod
+    def build_head(self) -> None:
+        """Make `featurizer` and `head` to suit `blueprint` and `encoder`."""
+
+    @abstractmethod
+    def loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        """Return each example's loss, summed over its decisions, ``(examples,)``."""
+
+    @abstractmethod
+    def decode(self, scores: Tensor, batch: Batch) -> Sequence[Any]:
+        """Return each example's output, holding no tensors."""
+
+    @abstractmethod
+    def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Document]:
+        """Turn the examples' outputs, by index, into documents with predicted spans."""
+
+    def extra_figures(
+        self, gold: Sequence[Document], predicted: Sequence[Document]
+    ) -> dict[str, float]:
+        """Figures to report beside the metric's."""
+        return {}
+
+    @property
+    def is_built(self) -> bool:
+        return hasattr(self, "encoder")
+
+    @property
+    def data(self) -> SpanDataModule:
+        return cast(SpanDataModule, self.trainer.datamodule)  # type: ignore[attr-defined]
+
+    def build(self, blueprint: Blueprint, transformer: Any = None) -> None:
+        """Make the layers. Without a transformer, their weights are yet to be loaded."""
+        self.blueprint = blueprint
+        self.encoder = Encoder(
+            transformer or blueprint.encoder.untrained_transformer(),
+            blueprint.encoder.load_tokenizer(),
+            max_length=self.hparams["max_length"],
+            lowercase=self.hparams["lowercase"],
+            use_decoder=self.hparams["use_decoder"],
+        )
+        self.build_head()
+
+    def prepare_training(self, data: SpanDataModule) -> None:
+        """Read and encode the data and load the encoder: all that bad input can stop."""
+        splits = data.splits()
+        if not any(document.spans for document in splits.train):
+            raise DataError(
+                f"{data.paths['train']}: every span is in the part that is held out. Annotate "
+                "more documents, or try another --data.split_seed."
+            )
+        labels, learned = self.learn(splits.train)
+        texts = sorted(fingerprints(splits.train))
+        missing: frozenset[str] = frozenset()
+        if not self.is_built:
+            pretrained = load_pretrained(self.hparams["encoder"])
+            name, settings = type(self).__name__, dict(self.hparams)
+            blueprint = Blueprint(name, settings, labels, learned, texts, pretrained.files)
+            self.build(blueprint, pretrained.transformer)
+            missing = pretrained.missing
+        elif (labels, texts) != (self.blueprint.labels, self.blueprint.training_texts):
+            raise DataError(
+                f"{data.paths['train']}: the training texts or labels are not those that the "
+                "checkpoint was trained on. Restore them, or start a new run."
+            )
+        self._ready_encoder(missing)
+        data.encode("train", splits.train, self.featurizer)
+        data.encode("val", splits.val, self.featurizer)
+
+    def _ready_encoder(self, missing: frozenset[str]) -> None:
+        unused = self.encoder.unused_parameters()
+        for name, parameter in self.encoder.transformer.named_parameters():
+            if name in unused:
+                # DDP would wait for their gradients.
+                parameter.requires_grad_(False)
+            elif name in missing:
+                raise ModelError(
+                    f"The encoder {self.hparams['encoder']} has no weights for {name}. "
+                    "Its config and its weights belong to different models; save it again."
+                )
+        if self.hparams["gradient_checkpointing"]:
+            self.encoder.checkpoint_layers()
+        # transformers hands models over with dropout off, and Lightning leaves them so.
+        self.train()
+
+    def setup(self, stage: str) -> None:
+        """Prepare whatever the caller has not, so that a plain `Trainer` works too."""
+        if stage == "fit":
+            if "train" not in self.data.corpora:
+                self.prepare_training(self.data)
+            return
+        if not self.is_built:
+            raise ConfigError("The model is untrained. Load it with load_from_checkpoint first.")
+        split: Split = "test" if stage == "test" else "val"
+        if split not in self.data.corpora:
+            documents = self.data.read(split) or getattr(self.data.splits(), split)
+            self.data.encode(split, documents, self.featurizer)
+
+    def on_save_checkpoint(self, saved: dict[str, Any]) -> None:
+        saved[checkpoint.MODEL_KEY] = checkpoint.pack(self.blueprint)
+
+    def on_load_checkpoint(self, saved: dict[str, Any]) -> None:
+        if not self.is_built:
+            self.build(checkpoint.unpack(saved[checkpoint.MODEL_KEY]))
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        rate, head_rate = self.hparams["learning_rate"], self.hparams["head_learning_rate"]
+        optimizer = make_optimizer(
+            [
+                {"params": [p for p in self.encoder.parameters() if p.requires_grad], "lr": rate},
+                {
+                    "params": list(self.head.parameters()),
+                    "lr": rate if head_rate is None else head_rate,
+                },
+            ],
+            weight_decay=self.hparams["weight_decay"],
+            # Fused is faster and needs no temporary copy of the weights, but under mixed
+            # precision Lightning refuses to clip its gradients.
+            fused=self.trainer.precision == "32-true",
+            sharded=self.hparams["shard_optimizer"] and self.trainer.world_size > 1,
+        )
+        steps = int(self.trainer.estimated_stepping_batches)
+        schedule = linear_schedule(optimizer, self.hparams["warmup"], steps)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
+        # Under DDP gradients can be views of its buckets. Dropping them would allocate a
+        # second set in the next backward pass.
+        optimizer.zero_grad(set_to_none=self.trainer.world_size == 1)
+
+    def on_train_epoch_start(self) -> None:
+        # Checkpoints hold no random state, so derive it: a resumed run draws the same dropout.
+        torch.manual_seed(hash((run_seed(), self.current_epoch, self.global_rank)))
+
+    def training_step(self, batch: IndexedBatch, batch_index: int) -> dict[str, Tensor]:
+        total = self.loss(self(batch.tensors), batch.tensors).sum()
+        # Lightning and DDP average over a step's parts. With a constant divisor the step is the
+        # same however it is divided, and a word weighs the same in a batch of short sentences.
+        parts = self.trainer.world_size * self.trainer.accumulate_grad_batches
+        return {"loss": total * parts / self.data.decisions_per_step, "total": total.detach()}
+
+    def validation_step(self, batch: IndexedBatch, batch_index: int) -> None:
+        scores = self(batch.tensors)
+        outputs, losses = self.decode(scores, batch.tensors), self.loss(scores, batch.tensors)
+        self._outputs.update(
+            zip(batch.indices, zip(outputs, losses.tolist(), strict=True), strict=True)
+        )
+
+    def test_step(self, batch: IndexedBatch, batch_index: int) -> None:
+        self.validation_step(batch, batch_index)
+
+    def on_validation_epoch_end(self) -> None:
+        self._evaluate("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._evaluate("test")
+
+    def _evaluate(self, split: Split) -> None:
+        """Score the whole split in every process, so that all of them take the same decisions."""
+        shares = [self._outputs] * self.trainer.world_size
+        if self.trainer.world_size > 1:
+            torch.distributed.all_gather_object(shares, self._outputs)
+        # Keyed by example, so one that two processes were dealt counts once.
+        results = dict(sorted(item for share in shares for item in share.items()))
+        self._outputs = {}
+
+        corpus = self.data.corpora[split]
+        if len(results) < len(corpus.examples) and not self.trainer.sanity_checking:
+            logger.warning(
+                "Only %d of %d examples were run; spans in the others count as misses.",
+                len(results),
+                len(corpus.examples),
+            )
+        predicted = self.assemble(corpus, {at: output for at, (output, _) in results.items()})
+        decisions = sum(corpus.examples[at].decisions for at in results)
+        self.evaluation = Evaluation(
+            predicted,
+            score_documents(self.hparams["metric"], corpus.documents, predicted),
+            {
+                "loss": sum(loss for _, loss in results.values()) / max(1, decisions),
+                **self.extra_figures(corpus.documents, predicted),
+            },
+        )
+        # For callbacks that monitor a figure. `History` sends them to the loggers.
+        self.log_dict(self.evaluation.figures(split), logger=False, sync_dist=True, reduce_fx="max")
+
+    @torch.inference_mode()
+    def annotate(
+        self, documents: Sequence[Document], batch_size: int, *, progress: bool = False
+    ) -> list[Document]:
+        """Predict without a trainer, by the steps that validation takes."""
+        corpus = EncodedCorpus.of(documents, self.featurizer, "prediction")
+        outputs: dict[int, Any] = {}
+        with progress_bar("Predicting", len(corpus.examples), "example", shown=progress) as bar:
+            for indices in prediction_batches(corpus.lengths, batch_size):
+                batch = corpus[indices].to(self.device).tensors
+                outputs.update(zip(indices, self.decode(self(batch), batch), strict=True))
+                bar.update(len(indices))
+        return self.assemble(corpus, outputs)

@@ -1,0 +1,1 @@
+"""What happens around training: checkpoints, history and progress."""

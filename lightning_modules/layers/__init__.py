@@ -1,0 +1,1 @@
+"""The networks that the task modules are composed of."""

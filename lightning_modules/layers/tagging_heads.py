@@ -1,0 +1,71 @@
+"""From word states to tags: a dense layer, alone or under a CRF, perhaps over a BiLSTM."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from datamodules.tagging_features import TaggedWords
+from lightning_modules.layers.crf import ConstrainedCRF
+from standoff.tags import Scheme
+
+HeadName = Literal["dense", "crf", "bilstm_crf"]
+
+
+class TaggingHead(nn.Module):
+    """Every method takes a boolean word mask, ``(sentences, words)``."""
+
+    def __init__(
+        self,
+        name: HeadName,
+        hidden_size: int,
+        tags: Sequence[str],
+        scheme: Scheme,
+        *,
+        dropout: float,
+        lstm_size: int,
+    ) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.lstm = None
+        if name == "bilstm_crf":
+            self.lstm = nn.LSTM(hidden_size, lstm_size, batch_first=True, bidirectional=True)
+            hidden_size = 2 * lstm_size
+        self.projection = nn.Linear(hidden_size, len(tags))
+        self.crf = None if name == "dense" else ConstrainedCRF(tags, scheme)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Map ``(sentences, words, hidden)`` states to fp32 ``(sentences, words, tags)`` scores."""
+        # In half precision a CRF rounds small losses to zero.
+        with torch.autocast(states.device.type, enabled=False):
+            states = self.dropout(states.float())
+            if self.lstm is not None:
+                # Packed, or the backward direction would start in the padding.
+                lengths = mask.sum(dim=1).cpu()
+                packed = pack_padded_sequence(states, lengths, True, enforce_sorted=False)
+                states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+            emissions: Tensor = self.projection(states)
+        return emissions
+
+    def loss(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
+        """Return each sentence's negative log-likelihood, ``(sentences,)``."""
+        if self.crf is None:
+            losses = -emissions.log_softmax(dim=-1).gather(2, tags.unsqueeze(2)).squeeze(2)
+            return (losses * mask).sum(dim=1)
+        likelihood: Tensor = self.crf(emissions, tags, mask, reduction="none")
+        return -likelihood
+
+    def decode(self, emissions: Tensor, mask: Tensor) -> list[TaggedWords]:
+        if self.crf is None:
+            marginals = emissions.softmax(dim=-1).cpu()
+            best = zip(marginals.argmax(dim=-1).tolist(), mask.sum(dim=1).tolist(), strict=True)
+            paths = [row[:length] for row, length in best]
+        else:
+            marginals = self.crf.marginals(emissions, mask).cpu()
+            paths = self.crf.decode(emissions, mask)
+        return [
+            TaggedWords(path, words[torch.arange(len(path)), torch.tensor(path)].tolist())
+            for path, words in zip(paths, marginals, strict=True)
+        ]

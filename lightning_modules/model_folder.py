@@ -1,0 +1,117 @@
+"""The model folder: safetensors weights, the tokenizer and one versioned JSON file."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from safetensors.torch import load_model, save_model
+
+from lightning_modules.base import SpanModule
+from lightning_modules.blueprint import Blueprint, check_version
+from lightning_modules.checkpoint import read_checkpoint
+from standoff.errors import ModelError
+
+DESCRIPTION = "spanwright.json"
+WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer"
+
+
+def save_model_folder(module: SpanModule, folder: Path) -> None:
+    """Write the folder under another name and rename it, so that it is whole or absent."""
+    blueprint = module.blueprint
+    encoder = Path(blueprint.settings["encoder"])
+    if encoder.is_absolute():
+        # The folder is made to be passed on; where its encoder lay is nobody's business.
+        blueprint = replace(blueprint, settings={**blueprint.settings, "encoder": encoder.name})
+
+    new, old = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "old"))
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    (new / TOKENIZER).mkdir(parents=True)
+    blueprint.encoder.write_tokenizer(new / TOKENIZER)
+    save_model(module, str(new / WEIGHTS))
+    files = sorted(path for path in new.rglob("*") if path.is_file())
+    checksums = {path.relative_to(new).as_posix(): _checksum(path) for path in files}
+    description = json.dumps({**blueprint.describe(), "files": checksums}, indent=1)
+    (new / DESCRIPTION).write_text(description + "\n", encoding="utf-8")
+    # safetensors makes its file private, whatever the umask.
+    shutil.copymode(new / DESCRIPTION, new / WEIGHTS)
+
+    if folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def load_module(path: Path) -> SpanModule:
+    """Load a model folder, a finished run's folder or a checkpoint, on the CPU."""
+    if path.is_file() and path.suffix == ".ckpt":
+        checkpoint = read_checkpoint(path)
+        module = _build(checkpoint.blueprint, path)
+        module.load_state_dict(checkpoint.weights)
+        return module.eval()
+    if (path / "model" / DESCRIPTION).is_file():
+        path = path / "model"
+    module = _build(_read_blueprint(path), path)
+    try:
+        load_model(module, path / WEIGHTS)
+    except RuntimeError as error:
+        raise _damaged(path, f"its weights do not fit {DESCRIPTION}") from error
+    return module.eval()
+
+
+def _read_blueprint(folder: Path) -> Blueprint:
+    if not (folder / DESCRIPTION).is_file():
+        problem = f"there is no {DESCRIPTION} in it" if folder.exists() else "no such folder"
+        raise ModelError(
+            f"{folder}: {problem}. Give a run's model/ folder, which `fit` writes when it ends, "
+            "or a .ckpt file."
+        )
+    try:
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+        check_version(description, folder)
+        tokenizer = {}
+        for name, checksum in description["files"].items():
+            path = folder / name
+            if not path.is_file():
+                raise _damaged(folder, f"{name} is missing")
+            if _checksum(path) != checksum:
+                raise _damaged(folder, f"{name} is not the file that was saved")
+            if path.parent.name == TOKENIZER:
+                tokenizer[path.name] = path.read_bytes()
+        return Blueprint.from_description(description, tokenizer)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise _damaged(folder, f"{DESCRIPTION} cannot be read ({error})") from error
+
+
+def _build(blueprint: Blueprint, path: Path) -> SpanModule:
+    classes = {known.__name__: known for known in _descendants(SpanModule)}
+    if blueprint.model_class not in classes:
+        raise ModelError(
+            f"{path} holds a {blueprint.model_class}, which this Spanwright lacks. Upgrade, or "
+            "if the class is your own, import it before loading."
+        )
+    try:
+        module = classes[blueprint.model_class](**blueprint.settings)
+        module.build(blueprint)
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(path, f"its settings cannot be used ({error})") from error
+    return module
+
+
+def _descendants(base: type[SpanModule]) -> list[type[SpanModule]]:
+    return [known for child in base.__subclasses__() for known in (child, *_descendants(child))]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _damaged(path: Path, problem: str) -> ModelError:
+    return ModelError(
+        f"{path} is damaged: {problem}. Copy it again, or write it anew from its run with "
+        "`spanwright fit --run_dir RUN --resume`."
+    )

@@ -1,0 +1,87 @@
+"""Reading task configs and overlays, and stacking them into one set of settings."""
+
+import json
+from collections.abc import Container, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import yaml
+
+from spanwright.locations import find_config
+from standoff.errors import ConfigError
+
+Config = dict[str, Any]
+
+_SECTIONS = ("model", "data", "trainer", "wandb", "for_task")
+
+
+def read_config(name: str) -> Config:
+    """Read a shipped config or a file. Lightning's `init_args` level is optional."""
+    path = find_config(name)
+    try:
+        with path.open("rb") as file:
+            config = yaml.safe_load(file) or {}
+    except yaml.YAMLError as error:
+        raise ConfigError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(config, dict) or any(
+        not isinstance(config.get(section, {}), dict) for section in _SECTIONS
+    ):
+        raise ConfigError(
+            f"{path}: a config, and each of its sections ({', '.join(_SECTIONS)}), must hold "
+            "`option: value` lines. Check the indentation."
+        )
+    for section in (config.get("model", {}), config.get("data", {})):
+        section.update(section.pop("init_args", None) or {})
+    if is_task(config):
+        config.setdefault("name", path.stem)
+    return config
+
+
+def is_task(config: Config) -> bool:
+    """Whether a config names a model class. Any other is an overlay."""
+    return "class_path" in config.get("model", {})
+
+
+def stack(configs: Sequence[Config], base: Config) -> Config:
+    """Lay configs over a base: task configs first, then overlays, each kind in its order.
+
+    A config's `for_task` section adds settings for the task config of a given name.
+    """
+    stacked = base
+    task = base.get("name")
+    for config in sorted(configs, key=is_task, reverse=True):
+        if is_task(config):
+            task = config["name"]
+        general = {key: value for key, value in config.items() if key != "for_task"}
+        stacked = reduce(merge, [general, config.get("for_task", {}).get(task, {})], stacked)
+    return stacked
+
+
+def merge(base: Config, changes: Mapping[str, Any]) -> Config:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = merge(base[key], value) if nested else value
+    return merged
+
+
+def differences(old: Config, new: Config, ignoring: Container[str]) -> list[str]:
+    """Describe the options whose values differ, bar the sections and options to be ignored."""
+    after = _flatten(new)
+    return [
+        f"--{option} was {json.dumps(value)}, not {json.dumps(after.get(option))}"
+        for option, value in _flatten(old).items()
+        if after.get(option) != value
+        and option not in ignoring
+        and option.split(".")[0] not in ignoring
+    ]
+
+
+def _flatten(config: Config) -> Config:
+    flat = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{option}": inner for option, inner in value.items()}
+        else:
+            flat[key] = value
+    return flat

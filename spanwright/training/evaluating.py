@@ -1,0 +1,153 @@
+"""`validate` and `test`: score a checkpoint, and write the results into its run."""
+
+import json
+import logging
+from contextlib import ExitStack
+from typing import Any, Literal
+
+from datamodules.splits import fingerprint
+from lightning_modules.checkpoint import SavedCheckpoint, read_checkpoint
+from spanwright.training.config_files import Config, differences, merge, read_config, stack
+from spanwright.training.options import Session, model_class, split_arguments
+from spanwright.training.run_folder import RunFolder
+from spanwright.training.tracking import run_id, wandb_logger
+from standoff import Document, formats
+from standoff.errors import ConfigError
+from standoff.files import write_text
+
+logger = logging.getLogger(__name__)
+
+Command = Literal["validate", "test"]
+
+
+def validate(arguments: list[str]) -> None:
+    _evaluate("validate", "val", arguments)
+
+
+def test(arguments: list[str]) -> None:
+    _evaluate("test", "test", arguments)
+
+
+def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[str]) -> None:
+    own, rest = split_arguments(command, arguments)
+    if own.ckpt_path is None:
+        if {"-h", "--help"} & set(rest):
+            Session(command, read_config("tagger"), rest)
+        raise ConfigError(
+            f"`{command}` needs trained weights: --ckpt_path RUN/checkpoints/best.ckpt"
+        )
+    checkpoint = read_checkpoint(own.ckpt_path)
+    session = _restore(command, checkpoint, [read_config(name) for name in own.config], rest)
+    trainer, model, data = session.trainer, session.model, session.datamodule
+
+    home = RunFolder.of_checkpoint(own.ckpt_path)
+    documents, source = _documents(session, checkpoint, split, home)
+    trained_on = set(checkpoint.blueprint.training_texts)
+    if seen := sum(fingerprint(document.text) in trained_on for document in documents):
+        logger.warning("The model was trained on %d of these %d documents.", seen, len(documents))
+    data.encode(split, documents, model.featurizer)
+    getattr(trainer, command)(model, datamodule=data, verbose=False)
+    if not trainer.is_global_zero:
+        return
+
+    evaluation = model.evaluation
+    run = RunFolder(own.run_dir) if own.run_dir else home
+    folder = run.set_aside(command)
+    formats.write(evaluation.predicted, folder / "predictions.jsonl")
+    record: dict[str, Any] = {
+        "data": source,
+        "documents": len(documents),
+        "documents_trained_on": seen,
+        "checkpoint": str(own.ckpt_path.absolute()),
+        "epoch": checkpoint.run.get("epoch"),
+        "rules": [],
+        **evaluation.extras,
+        **evaluation.score.to_json(),
+    }
+    write_text(folder / "metrics.json", json.dumps(record, indent=2) + "\n")
+    print(evaluation.score.to_table())
+    if "flattened_f1" in evaluation.extras:
+        print(f"F1 against flattened gold: {100 * evaluation.extras['flattened_f1']:.2f}")
+    logger.info("Wrote metrics.json and predictions.jsonl to %s", folder)
+
+    # Only the run's own test belongs beside its curves; any other would overwrite that figure.
+    unchanged = not differences(
+        checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
+    )
+    is_own_test = command == "test" and unchanged and own.ckpt_path.absolute() == home.best
+    _log(
+        session,
+        home if is_own_test else run,
+        command,
+        evaluation.figures(split),
+        checkpoint.step,
+        is_own_test,
+    )
+
+
+def _restore(
+    command: Command, checkpoint: SavedCheckpoint, configs: list[Config], arguments: list[str]
+) -> Session:
+    """Make a session with the checkpoint's model and data, on this machine's devices."""
+    if "config" not in checkpoint.run:
+        raise ConfigError(
+            "This checkpoint was not saved by `spanwright fit`, so it names no data. "
+            "Use `spanwright predict` and `spanwright score` with it."
+        )
+    saved = checkpoint.run["config"]
+    logged = {"logger": False} if saved["trainer"]["logger"] is False else {}
+    config = stack(configs, {**saved, "trainer": logged})
+    # Config files hold the settings that the run started from; the checkpoint has the final ones.
+    free = model_class(saved).EVALUATION_SETTINGS
+    fixed = {key: value for key, value in saved["model"].items() if key not in free}
+    session = Session(command, merge(config, {"model": fixed}), arguments)
+    if changed := differences({"model": fixed}, session.settings, ()):
+        raise ConfigError(
+            f"The checkpoint fixes the model's settings: {'; '.join(changed)}. "
+            "Leave these options out, or train another model."
+        )
+    session.model.build(checkpoint.blueprint)
+    session.model.load_state_dict(checkpoint.weights)
+    return session
+
+
+def _documents(
+    session: Session, checkpoint: SavedCheckpoint, split: Literal["val", "test"], run: RunFolder
+) -> tuple[list[Document], str]:
+    """Return the documents to score, and where they are from."""
+    data = session.datamodule
+    if (given := data.read(split)) is not None:
+        return given, str(data.paths[split])
+    if run.held_out(split).exists():
+        return formats.read(run.held_out(split)), str(run.held_out(split))
+    if checkpoint.run["config"]["data"][split] is not None or (
+        split == "test" and not data.test_fraction
+    ):
+        raise ConfigError(f"This run held out no {split} data. Give some with --data.{split} PATH.")
+    return getattr(data.splits(), split), f"held out of {data.paths['train']}"
+
+
+def _log(
+    session: Session,
+    run: RunFolder,
+    command: Command,
+    figures: dict[str, float],
+    step: int,
+    joins_run: bool,
+) -> None:
+    name = run.path.absolute().name
+    with ExitStack() as cleanup:
+        loggers = list(session.trainer.loggers)
+        if session.uses_wandb:
+            tracking = wandb_logger(
+                run.path,
+                session.settings,
+                name=name if joins_run else f"{name} ({command})",
+                id=run_id(run.path) if joins_run else None,
+                job_type="fit" if joins_run else command,
+                log_config=not joins_run,
+            )
+            loggers.append(cleanup.enter_context(tracking))
+        for destination in loggers:
+            destination.log_metrics(figures, step)
+            destination.save()

@@ -1,0 +1,32 @@
+"""Progress on standard error: a bar in a terminal, a line now and then in a log file."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+class _Lines(tqdm):  # type: ignore[type-arg]
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            print(self, file=sys.stderr, flush=True)
+
+    def clear(self, nolock: bool = False) -> None:
+        """A line in a log stays."""
+
+
+def progress_bar(description: str, total: int, unit: str, *, shown: bool = True) -> Any:
+    """Return a tqdm bar that appears only once the work has proved to be long."""
+    options: dict[str, Any] = {"total": total, "unit": unit, "disable": not shown, "leave": False}
+    if sys.stderr.isatty():
+        return tqdm(desc=description, delay=1, dynamic_ncols=True, **options)
+    return _Lines(
+        desc=description,
+        delay=_SECONDS_BETWEEN_LINES,
+        mininterval=_SECONDS_BETWEEN_LINES,
+        miniters=1,
+        bar_format="{desc}: {n}/{total}, {elapsed} gone, {remaining} to go",
+        **options,
+    )

@@ -1,0 +1,127 @@
+import shutil
+
+import pytest
+import torch
+
+import spanwright
+from lightning_modules.layers.encoder import Encoder
+from lightning_modules.pretrained import load_pretrained
+from standoff import formats
+from standoff.errors import ModelError
+from tests.tiny_encoders import FAMILIES, POSITIONS, save_encoder
+from tests.toy_corpus import found, make_documents
+
+VARIANTS = [*((family, "true") for family in FAMILIES), ("bart", "false")]
+
+
+def build(folder, max_length=512):
+    pretrained = load_pretrained(str(folder))
+    tokenizer = pretrained.files.load_tokenizer()
+    return Encoder(
+        pretrained.transformer, tokenizer, max_length=max_length, lowercase=False, use_decoder=True
+    )
+
+
+@pytest.mark.parametrize(("family", "use_decoder"), VARIANTS)
+def test_family_trains_saves_reloads_and_predicts(
+    cli, fit_arguments, encoder, tmp_path, family, use_decoder
+):
+    source = shutil.copytree(encoder(family), tmp_path / "encoder")
+    cli(
+        *fit_arguments,
+        "--model.encoder",
+        source,
+        "--model.use_decoder",
+        use_decoder,
+        "--model.max_length",
+        32,
+        "--run_dir",
+        "run",
+    )
+    shutil.rmtree(source)
+    cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
+
+    gold, tested = formats.read("run/splits/test.jsonl"), formats.read("run/test/predictions.jsonl")
+    model = spanwright.load("run/model", device="cpu")
+    assert model.predict(gold) == tested
+    assert any(document.spans for document in tested)
+    # BART's decoder sees a word only through attention, which takes longer to learn.
+    if (family, use_decoder) != ("bart", "true"):
+        assert sum(found(a) == found(b) for a, b in zip(gold, tested, strict=True)) >= 9
+
+    short, long = "we saw iron", " ".join(document.text[:-1] for document in make_documents(30))
+    alone, batched = model.predict([short])[0], model.predict([long, short])[1]
+    assert found(alone) == found(batched)
+    assert [s.score for s in alone.spans] == pytest.approx(
+        [s.score for s in batched.spans], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_word_gets_subwords_and_none_is_special(encoder, family):
+    subwords = build(encoder(family)).subwords
+    tokenizer = subwords.tokenizer
+    words = [*tokenizer.all_special_tokens, "a<s>b", "\u200b", "\n", "", "\ud83d", "é" * 300]
+    pieces = subwords.split(words)
+    for word in words:
+        assert pieces[word]
+        assert not set(pieces[word]) & set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+    assert len(pieces[tokenizer.unk_token]) > 1
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_window_is_what_the_tokenizer_makes_of_running_text(encoder, family):
+    subwords = build(encoder(family)).subwords
+    pieces = subwords.split(["copper", "wire"])
+    window = subwords.window(pieces["copper"] + pieces["wire"])
+    expected = subwords.tokenizer(" copper wire", return_token_type_ids=True)
+    assert window == (expected["input_ids"], expected["token_type_ids"])
+    assert window.ids[subwords.text_start] == pieces["copper"][0]
+
+
+@pytest.mark.parametrize(
+    ("family", "limit"),
+    [("bert", POSITIONS), ("roberta", POSITIONS - 2), ("gpt2", POSITIONS), ("xlnet", 512)],
+)
+def test_windows_are_sized_from_the_config(encoder, family, limit):
+    built = build(encoder(family))
+    assert built.subwords.tokenizer.model_max_length > 10**6
+    assert built.subwords.max_length == limit
+    full = built.subwords.window([9] * built.subwords.capacity)
+    assert built(built.subwords.pad([full])).shape == (1, limit, 32)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_gradient_checkpointing_saves_activations_and_keeps_gradients(encoder, family):
+    def backward(checkpointed):
+        built = build(encoder(family), max_length=32).train()
+        unused = built.unused_parameters()
+        if checkpointed:
+            built.checkpoint_layers()
+        kept = []
+        torch.manual_seed(0)
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t) or t, lambda t: t):
+            states = built(built.subwords.pad([built.subwords.window(range(20, 40))]))
+        (states * torch.randn_like(states)).sum().backward()
+        gradients = {name: p.grad for name, p in built.transformer.named_parameters()}
+        # What DDP requires: exactly the parameters not frozen get a gradient.
+        assert {name for name, gradient in gradients.items() if gradient is None} == unused
+        return gradients, len(kept)
+
+    (plain, plain_kept), (checkpointed, checkpointed_kept) = backward(False), backward(True)
+    torch.testing.assert_close(checkpointed, plain)
+    assert checkpointed_kept < plain_kept
+
+
+def test_funnel_base_is_refused(tmp_path):
+    save_encoder("funnel", tmp_path, architectures=["FunnelBaseModel"])
+    with pytest.raises(ModelError, match="without '-base'"):
+        load_pretrained(str(tmp_path))
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "gpt2"])
+def test_an_encoder_with_no_tokenizer_is_refused(encoder, tmp_path, family):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(encoder(family) / name, tmp_path)
+    with pytest.raises(ModelError, match="tokenizer"):
+        load_pretrained(str(tmp_path))
