@@ -58,9 +58,9 @@ def split(content: str, name: str) -> list[list[Sentence]]:
     filled = [line for _, line in lines if line.strip() and not line.startswith(DOCUMENT_START)]
     certain = [line for line in filled if not line.startswith("#")] or filled
     tabbed = sum("\t" in line for line in certain) > len(certain) / 2
-    certain_rows = [_cells(line, tabbed) for line in certain]
-    width = _commonest_width(certain_rows)
-    last_cells = {cells[-1] for cells in certain_rows}
+    cells_of = {line: _cells(line, tabbed) for line in set(filled)}  # Most lines recur.
+    width = _commonest_width([cells_of[line] for line in certain])
+    last_cells = {cells_of[line][-1] for line in certain}
 
     documents: list[list[Sentence]] = [[]]
     sentence: Sentence = []
@@ -70,7 +70,7 @@ def split(content: str, name: str) -> list[list[Sentence]]:
             if line.strip():
                 documents.append([])
             continue
-        cells = _cells(line, tabbed)
+        cells = cells_of[line]
         ends_in_tag = cells[-1] in last_cells or is_tag(cells[-1])
         if line.startswith("#") and _is_comment(line, cells, width, ends_in_tag, bool(sentence)):
             continue
@@ -145,8 +145,10 @@ def _put_words_first(sentences: list[Sentence], name: str) -> None:
         for first in (0, 1)
     )
     if numbered and len(rows) > len(sentences):
-        for cells in rows:
-            del cells[0]
+        kept = slice(1, None)
     elif all(is_tag(cells[0]) for cells in rows) and not all(is_tag(cells[-1]) for cells in rows):
-        for cells in rows:
-            cells.reverse()
+        kept = slice(None, None, -1)
+    else:
+        return
+    for sentence in sentences:
+        sentence[:] = [Row(row.line, row.cells[kept]) for row in sentence]
