@@ -13,12 +13,16 @@ UNTYPED = "SPAN"
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A labelled, half-open range of code points, with the model's score if it was predicted."""
+    """A labelled, half-open range of code points.
+
+    A predicted span has the model's score, and the names of the rules that changed it.
+    """
 
     start: int
     end: int
     label: str = UNTYPED
     score: float | None = None
+    rules: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

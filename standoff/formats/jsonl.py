@@ -62,6 +62,7 @@ def _record(document: Document) -> dict[str, Any]:
     record["spans"] = [
         {"start": span.start, "end": span.end, "label": span.label}
         | ({} if (score := _finite(span.score)) is None else {"score": score})
+        | ({"rules": span.rules} if span.rules else {})
         for span in document.spans
     ]
     if document.words is not None:
@@ -155,7 +156,7 @@ def _resembles_annotation(item: object, field: str) -> bool:
 def _spans(items: object, text: str | None, place: str, losses: Losses) -> tuple[Span, ...]:
     if not isinstance(items, list):
         raise DataError(f'{place}: "spans" is {_show(items)}, but must be a list: {_EXAMPLE}.')
-    claims, labels, scores = [], [], []
+    claims, labels, scores, rules = [], [], [], []
     for item in items:
         if isinstance(item, list) and len(item) in (2, 3):
             item = dict(zip(("start", "end", "label"), item, strict=False))
@@ -167,8 +168,12 @@ def _spans(items: object, text: str | None, place: str, losses: Losses) -> tuple
         if _is_refused(item):
             losses.add("spans left out because their answer is reject or ignore")
             continue
+        # A field of the same name that is no list of names is the user's own.
+        has_rules = _are_names(item.get("rules"))
+        rules.append(tuple(item["rules"]) if has_rules else ())
         for field in item:
-            losses.add(f"span field {field!r} left out", field not in _SPAN_FIELDS)
+            is_known = field in _SPAN_FIELDS or (field == "rules" and has_rules)
+            losses.add(f"span field {field!r} left out", not is_known)
         label, score, stored = item.get("label"), item.get("score"), item.get("text")
         if isinstance(score, bool) or not isinstance(score, int | float | None):
             raise DataError(f'{place}: "score" is {_show(score)}, but must be a number.')
@@ -177,9 +182,9 @@ def _spans(items: object, text: str | None, place: str, losses: Losses) -> tuple
         offsets = (int(item["start"]), int(item["end"]))
         claims.append(Claim(place, [offsets], None if stored is None else str(stored)))
     return tuple(
-        Span(*fragments[0], label, score)
-        for fragments, label, score in zip(
-            locate(claims, text, losses), labels, scores, strict=True
+        Span(*fragments[0], label, score, names)
+        for fragments, label, score, names in zip(
+            locate(claims, text, losses), labels, scores, rules, strict=True
         )
     )
 
@@ -213,6 +218,10 @@ def _ranges(items: list[Any], field: str, text: str, place: str) -> tuple[Range,
 def _are_offsets(*values: object) -> bool:
     # pandas writes 6.0 for 6 in a column with gaps.
     return all(type(v) is int or (isinstance(v, float) and v.is_integer()) for v in values)
+
+
+def _are_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
 
 def _finite(score: float | None) -> float | None:

@@ -25,7 +25,7 @@ def test_everything_survives_a_round_trip(tmp_path, caplog):
         Document(
             "a/1",
             "é \ud83d\u2028\x85\r\nmelts",
-            (Span(7, 12, "X", 0.25), Span(0, 1), Span(0, 1)),
+            (Span(7, 12, "X", 0.25, ("gazetteer", "nesting")), Span(0, 1), Span(0, 1)),
             words=((0, 1), (7, 12)),
             sentences=((0, 12),),
             extra={"meta": {"by": ["\udc00"]}, "label": "positive"},
@@ -38,6 +38,12 @@ def test_everything_survives_a_round_trip(tmp_path, caplog):
     assert read(tmp_path / "a.jsonl", require_text=False) == documents
     assert len((tmp_path / "a.jsonl").read_text().splitlines()) == 4
     assert not caplog.records
+
+
+def test_rules_that_are_not_names_are_reported_as_left_out(save, caplog):
+    path = save("a.jsonl", lines({"text": "Ice", "spans": [span(0, 3, rules={"by": "me"})]}))
+    assert read(path)[0].spans == (Span(0, 3, "X"),)
+    assert "span field 'rules' left out" in caplog.text
 
 
 def test_standard_output_gets_plain_jsonl(capsys):
