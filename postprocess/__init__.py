@@ -1,0 +1,29 @@
+"""Rules and ensembles: from what models propose to final spans. Imports no torch."""
+
+from postprocess.applying import apply_rules
+from postprocess.ensembles import average, unite, vote
+from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributions
+from postprocess.knowledge import Knowledge, learn
+from postprocess.prediction import Prediction
+from postprocess.rule import Rule, RuleSpec
+from postprocess.rule_list import check_rules, needs_gazetteer, needs_tuning, parse_rules
+from postprocess.tuning import tune_t
+
+__all__ = [
+    "Knowledge",
+    "Prediction",
+    "Rule",
+    "RuleSpec",
+    "apply_rules",
+    "average",
+    "check_rules",
+    "gazetteer_distribution",
+    "learn",
+    "needs_gazetteer",
+    "needs_tuning",
+    "out_of_fold_distributions",
+    "parse_rules",
+    "tune_t",
+    "unite",
+    "vote",
+]

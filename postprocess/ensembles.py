@@ -1,0 +1,98 @@
+"""Combining several models' predictions for one document."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from postprocess.prediction import SCORE_DIGITS, Prediction, mean_distribution
+from standoff.document import Document, Range, Span
+from standoff.spans import merge_overlapping
+
+_Proposal = tuple[int, Span]
+"""A span, after the number of the member that found it."""
+_Support = dict[tuple[int, int, str], list[_Proposal]]
+"""The proposals behind each start, end and label."""
+
+
+def unite(members: Sequence[Document]) -> Document:
+    """Unite taggers' spans as sets of characters, within each label.
+
+    Touching spans merge too, unless one member has a span on each side of the border and none
+    has a span across it. So members that agree give back just what they found.
+    """
+    by_label: defaultdict[str, list[_Proposal]] = defaultdict(list)
+    for member, span in _proposals(members):
+        by_label[span.label].append((member, span))
+    support: _Support = defaultdict(list)
+    for label, proposals in by_label.items():
+        ranges = _united_ranges(proposals)
+        starts = [start for start, _ in ranges]
+        for member, span in proposals:
+            start, end = ranges[bisect_right(starts, span.start) - 1]
+            support[start, end, label].append((member, span))
+    return _combine(members, support)
+
+
+def vote(members: Sequence[Document]) -> Document:
+    """Keep the spans that more than half of the taggers found exactly: of two, both."""
+    support: _Support = defaultdict(list)
+    for member, span in _proposals(members):
+        support[span.start, span.end, span.label].append((member, span))
+    elected = {
+        key: proposals
+        for key, proposals in support.items()
+        if 2 * len({member for member, _ in proposals}) > len(members)
+    }
+    return _combine(members, elected)
+
+
+def average(members: Sequence[Prediction]) -> Prediction:
+    """Average the probabilities of classifiers that have the same labels in the same order."""
+    documents = [member.document for member in members]
+    _check_same_text(documents)
+    tables = [member.probabilities for member in members if member.probabilities is not None]
+    offsets = {tuple((span.start, span.end) for span in each.spans) for each in documents}
+    if len(tables) < len(members) or len(offsets) > 1:
+        raise ValueError("Only classifiers' predictions for the same spans can be averaged.")
+    return Prediction(documents[0], [mean_distribution(rows) for rows in zip(*tables, strict=True)])
+
+
+def _check_same_text(members: Sequence[Document]) -> None:
+    if len({member.text for member in members}) != 1:
+        raise ValueError("An ensemble needs one or more members' predictions for the same text.")
+
+
+def _proposals(members: Sequence[Document]) -> Iterable[_Proposal]:
+    _check_same_text(members)
+    return [(member, span) for member, found in enumerate(members) for span in found.spans]
+
+
+def _united_ranges(proposals: Sequence[_Proposal]) -> list[Range]:
+    starts = {(member, span.start) for member, span in proposals}
+    drawn_borders = {span.end for member, span in proposals if (member, span.end) in starts}
+    united: list[Range] = []
+    for start, end in merge_overlapping((span.start, span.end) for _, span in proposals):
+        if united and united[-1][1] == start and start not in drawn_borders:
+            start = united.pop()[0]
+        united.append((start, end))
+    return united
+
+
+def _combine(members: Sequence[Document], support: _Support) -> Document:
+    spans = []
+    for key, proposals in sorted(support.items()):
+        rules = sorted({name for _, span in proposals for name in span.rules})
+        spans.append(Span(*key, _mean_score(proposals, len(members)), tuple(rules)))
+    return replace(members[0], spans=tuple(spans))
+
+
+def _mean_score(proposals: Sequence[_Proposal], members: int) -> float | None:
+    """Average each member's best score among the proposals, which is 0 if it made none."""
+    best = [0.0] * members
+    for member, span in proposals:
+        if span.score is None:
+            return None
+        best[member] = max(best[member], span.score)
+    return round(math.fsum(best) / members, SCORE_DIGITS)

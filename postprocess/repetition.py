@@ -1,0 +1,54 @@
+"""Label a phrase as a repetition when, and only when, the document's spans repeat it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Self
+
+from postprocess.candidates import Ballot
+from postprocess.keys import repetition_key
+from postprocess.knowledge import Knowledge
+from postprocess.parameters import Parameters
+from postprocess.rule import ClassifierRule
+
+REPETITION_LABEL = "Repetition"
+# A score of 1 could be overturned by a gazetteer bonus or a hashtag.
+_CERTAIN = 100.0
+
+
+@dataclass(frozen=True)
+class Repetition(ClassifierRule):
+    """A classifier sees one sentence, so it cannot tell that a phrase recurs.
+
+    Attributes:
+        label: The label that means a repetition. A phrase found three times always gets it.
+        twice_threshold: A phrase found twice gets the label from this probability up.
+        once_threshold: A phrase found once can have the label only above this probability.
+    """
+
+    name = "repetition"
+    label: str
+    twice_threshold: float
+    once_threshold: float
+
+    @classmethod
+    def parse(cls, given: Parameters) -> Self:
+        return cls(
+            given.label("label", REPETITION_LABEL),
+            given.number("twice_threshold", 0.001, most=1),
+            given.number("once_threshold", 0.99, most=1),
+        )
+
+    def apply(self, ballot: Ballot, knowledge: Knowledge) -> None:
+        label = ballot.labels.index(self.label)
+        keys = [repetition_key(ballot.phrase(candidate)) for candidate in ballot.candidates]
+        starts: defaultdict[str, set[int]] = defaultdict(set)
+        for candidate, key in zip(ballot.candidates, keys, strict=True):
+            starts[key].add(candidate.start)
+        for candidate, key in zip(ballot.candidates, keys, strict=True):
+            # Phrases with no content word share the empty key without being the same phrase.
+            times = len(starts[key]) if key else 1
+            probability = candidate.probabilities[label]
+            if times >= 3 or (times == 2 and probability >= self.twice_threshold):
+                candidate.scores[label] = _CERTAIN
+            elif times == 1 and probability <= self.once_threshold:
+                candidate.scores[label] = 0.0

@@ -1,0 +1,104 @@
+"""Reading a config's list of rules, and checking that a model can follow it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+
+from postprocess.borders import Borders
+from postprocess.duplicates import Duplicates
+from postprocess.gazetteer import Gazetteer, require_gazetteer
+from postprocess.hashtag import Hashtag
+from postprocess.knowledge import Knowledge
+from postprocess.nesting import Nesting
+from postprocess.parameters import Parameters, suggest
+from postprocess.repetition import Repetition
+from postprocess.rule import ClassifierRule, Rule, RuleSpec
+from standoff.errors import ConfigError
+
+_RULES: dict[str, type[Rule]] = {
+    rule.name: rule for rule in (Borders, Repetition, Gazetteer, Hashtag, Duplicates, Nesting)
+}
+_EXAMPLE = "[repetition, {gazetteer: {bonus: 0.4}}]"
+
+
+def parse_rules(
+    specs: Sequence[RuleSpec], *, labels: Sequence[str], for_classifier: bool
+) -> list[Rule]:
+    """Make the listed rules for a model with these labels, or raise a `ConfigError`."""
+    if not isinstance(specs, list | tuple):
+        raise ConfigError(f"rules is {specs!r}, but must be a list such as {_EXAMPLE}, or [].")
+    rules: list[Rule] = []
+    for spec in specs:
+        name, values = _name_and_values(spec)
+        kind = _kind(name, for_classifier)
+        if any(rule.name == name for rule in rules):
+            raise ConfigError(f"The {name} rule is listed twice. List it once.")
+        if rules and isinstance(rules[-1], Nesting):
+            raise ConfigError(
+                f"The {name} rule is listed after nesting, which makes the final choice of labels "
+                "for nested spans. List nesting last."
+            )
+        rules.append(kind.parse(_parameters(kind, values, labels)))
+    return rules
+
+
+def check_rules(rules: Sequence[Rule], knowledge: Knowledge) -> None:
+    """Raise a `ConfigError` if a rule needs something that the model did not learn."""
+    for rule in rules:
+        if isinstance(rule, Gazetteer):
+            require_gazetteer(knowledge)
+        if isinstance(rule, Nesting):
+            rule.exponent(knowledge)
+
+
+def needs_gazetteer(rules: Sequence[Rule]) -> bool:
+    return any(isinstance(rule, Gazetteer) for rule in rules)
+
+
+def needs_tuning(rules: Sequence[Rule]) -> bool:
+    return any(isinstance(rule, Nesting) and rule.t == "tune" for rule in rules)
+
+
+def _name_and_values(spec: object) -> tuple[str, object]:
+    if isinstance(spec, str):
+        return spec, None
+    if isinstance(spec, Mapping) and len(spec) == 1:
+        [(name, values)] = spec.items()
+        return str(name), values
+    raise ConfigError(
+        f"{spec!r} is not one rule. Write each rule as its name, or as its name with its "
+        f"parameters nested under it: {_EXAMPLE}."
+    )
+
+
+def _kind(name: str, for_classifier: bool) -> type[Rule]:
+    suitable = [
+        n for n, kind in _RULES.items() if issubclass(kind, ClassifierRule) == for_classifier
+    ]
+    model, other = ("classifier", "tagger") if for_classifier else ("tagger", "classifier")
+    choices = f"The rules for a {model} are: {', '.join(suitable)}."
+    if name not in _RULES:
+        raise ConfigError(f"Unknown rule {name!r}.{suggest(name, _RULES)} {choices}")
+    if name not in suitable:
+        raise ConfigError(
+            f"The {name} rule is for {other}s, and this model is a {model}. Remove it. {choices}"
+        )
+    return _RULES[name]
+
+
+def _parameters(kind: type[Rule], values: object, labels: Sequence[str]) -> Parameters:
+    known = [field.name for field in fields(kind)]
+    choices = f"Its parameters are: {', '.join(known)}."
+    if values is None:
+        values = {}
+    if not isinstance(values, Mapping):
+        raise ConfigError(
+            f"The {kind.name} rule was given {values!r}, but takes parameters by name, as in "
+            f"{_EXAMPLE}. {choices}"
+        )
+    for name in values:
+        if name not in known:
+            # YAML reads {bonus:0.4} as one name.
+            hint = " Put a space after the colon." if ":" in str(name) else suggest(name, known)
+            raise ConfigError(f"The {kind.name} rule has no parameter {name!r}.{hint} {choices}")
+    given = {name: value for name, value in values.items() if value is not None}
+    return Parameters(kind.name, given, labels)
