@@ -1,0 +1,72 @@
+"""Seconds that 10,000 spans in one document take through all the rules.
+
+    python benchmarks/rules.py [SPANS]
+
+The words are random, so nearly every one has to be stemmed, and each run has new ones. Importing
+NLTK, which a process does once, is timed apart.
+"""
+
+import random
+import string
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import median
+from time import perf_counter
+
+from postprocess import Prediction, RuleSpec, apply_rules, learn, parse_rules
+from standoff import Document, Span
+
+LABELS = ["Repetition", "Slogans", *string.ascii_uppercase[:12]]
+CLASSIFIER_RULES: list[RuleSpec] = ["repetition", "gazetteer", "hashtag", "duplicates", "nesting"]
+RUNS = 3
+
+# The first and last word of the nth span.
+LAYOUTS: dict[str, Callable[[int], tuple[int, int]]] = {
+    "apart": lambda n: (4 * n, 4 * n + 2),
+    "nested in pairs": lambda n: (2 * n, 2 * n + 2) if n % 2 == 0 else (2 * n - 1, 2 * n - 1),
+    "nested 100 deep": lambda n: (n // 100 * 200 + n % 100, n // 100 * 200 + 199 - n % 100),
+    "overlapping": lambda n: (n, n + 20),
+    "100 copies of each": lambda n: (n // 100 * 4, n // 100 * 4 + 2),
+    "all copies of one": lambda n: (0, 2),
+}
+
+
+def make_prediction(layout: str, size: int, vocabulary: int, rng: random.Random) -> Prediction:
+    word_ranges = [LAYOUTS[layout](n) for n in range(size)]
+    known = ["".join(rng.choices(string.ascii_lowercase, k=7)) for _ in range(vocabulary)]
+    words = rng.choices(known, k=max(last for _, last in word_ranges) + 1)
+    spans = [Span(8 * first, 8 * last + 7, rng.choice(LABELS)) for first, last in word_ranges]
+    weights = [[rng.random() ** 4 for _ in LABELS] for _ in spans]
+    return Prediction(
+        Document("benchmark", " ".join(words), tuple(spans)),
+        [[weight / sum(row) for weight in row] for row in weights],
+    )
+
+
+def main(size: int) -> None:
+    rng = random.Random(0)
+    training = make_prediction("nested 100 deep", 1000, 1000, rng).document
+    started = perf_counter()
+    learn([replace(training, spans=training.spans[:1])], gazetteer=True)
+    print(f"Importing NLTK: {perf_counter() - started:.2f} s")
+    knowledge = learn([training], gazetteer=True)
+
+    def seconds(prediction: Prediction, specs: list[RuleSpec]) -> float:
+        for_classifier = prediction.probabilities is not None
+        rules = parse_rules(specs, labels=LABELS, for_classifier=for_classifier)
+        started = perf_counter()
+        apply_rules(prediction, rules, knowledge, LABELS)
+        return perf_counter() - started
+
+    print(f"{f'{size:,} spans, median of {RUNS}':<30}{'Classifier':>12}{'Tagger':>12}")
+    cases = [(layout, layout, 2 * size) for layout in LAYOUTS] + [("one phrase", "apart", 1)]
+    for name, layout, vocabulary in cases:
+        predictions = [make_prediction(layout, size, vocabulary, rng) for _ in range(RUNS)]
+        classifier = median(seconds(each, CLASSIFIER_RULES) for each in predictions)
+        tagger = median(seconds(Prediction(each.document), ["borders"]) for each in predictions)
+        print(f"{name:<30}{classifier:>10.2f} s{tagger:>10.2f} s")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)
