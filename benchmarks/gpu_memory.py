@@ -107,7 +107,8 @@ def measure(name: str) -> None:
                 )
                 for rank in range(PROCESSES)
             ]
-            if any([process.wait() for process in processes]):
+            statuses = [process.wait() for process in processes]
+            if any(statuses):
                 sys.exit(f"{name} failed")
             peaks = [json.loads(path.read_text()) for path in folder.glob("peak-*.json")]
             allocated, reserved = (

@@ -10,5 +10,5 @@ trainer:
   accumulate_grad_batches: 2
   strategy:
     class_path: pytorch_lightning.strategies.DDPStrategy
-    dict_kwargs:
+    init_args:
       gradient_as_bucket_view: true

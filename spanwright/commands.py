@@ -28,7 +28,8 @@ def predict(
 ) -> None:
     paths = [Path(find_data(name)) for name in inputs]
     if to != "marked":
-        formats.check_output(output, to, [*paths, Path(model)])
+        model_files = [Path(model), *Path(model).glob("**/spanwright.json")]
+        formats.check_output(output, to, [*paths, *model_files, *filter(None, [articles])])
     elif output not in (None, "-"):
         raise ConfigError("--to marked is for reading on screen. Leave out -o, or name a format.")
     documents = formats.read_many(paths, format=format, encoding=encoding, articles=articles)
@@ -53,7 +54,7 @@ def score(
 ) -> None:
     result = score_files(
         find_data(gold),
-        predicted,
+        predicted and find_data(predicted),
         metric=metric,
         format=format,
         encoding=encoding,

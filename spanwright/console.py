@@ -1,4 +1,4 @@
-"""How a command speaks: results on standard output, notes and one-line failures on standard error."""
+"""How a command speaks: notes and expected failures go to standard error, with no traceback."""
 
 import logging
 import os

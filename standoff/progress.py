@@ -9,8 +9,12 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class _Lines(tqdm):  # type: ignore[type-arg]
+    _next_line = _SECONDS_BETWEEN_LINES - 1
+
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
-        if msg is None:
+        # tqdm also calls this to redraw the bar under each note.
+        if msg is None and (elapsed := self.format_dict["elapsed"]) >= self._next_line:
+            self._next_line = elapsed + _SECONDS_BETWEEN_LINES - 1
             print(self, file=sys.stderr, flush=True)
 
     def clear(self, nolock: bool = False) -> None:

@@ -88,10 +88,7 @@ class Encoder(nn.Module):
 
     def checkpoint_layers(self) -> None:
         """Recompute each layer in the backward pass instead of keeping its activations."""
-        if self.transformer.supports_gradient_checkpointing:
-            self.transformer.gradient_checkpointing_enable({"use_reentrant": False})
-            return
-        # transformers offers none for XLNet, XLM and Funnel.
+        # transformers' own switch refuses XLNet, XLM and Funnel.
         for layer in _layers(self.transformer):
             layer.forward = partial(_recomputed, layer.forward)
 

@@ -48,6 +48,10 @@ def fit(arguments: list[str]) -> None:
     if own.print_config:
         print(_to_yaml(settings), end="")
         return
+    if (trainer.max_epochs or 0) < 1 and trainer.max_steps < 1:
+        raise ConfigError(
+            "Give --trainer.max_epochs 1 or more: the learning rate decays over them."
+        )
 
     last = read_checkpoint(run.last) if run and resumed and run.last.exists() else None
     resumed_step = last.step if last else 0

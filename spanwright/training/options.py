@@ -88,6 +88,15 @@ class _Parser(LightningArgumentParser):
         unknown = re.search(r"(?:[Uu]nrecognized arguments: |[Oo]ption ')-*([^\s'=]+)", message)
         close = difflib.get_close_matches(f"--{unknown[1]}", known, n=1) if unknown else []
         remedy = f"Did you mean {close[0]}?" if close else f"See `{self.prog} --help`."
+        # For an optional value, jsonargparse lists each type that it tried, over many lines.
+        tried = re.search(
+            r'key "(\S+)":.*?Union subtypes\s*Subtypes: \[(.*?)\]\n.*Given value: (.*)',
+            message,
+            re.S,
+        )
+        if tried:
+            types = re.sub(r"<class '(.*?)'>", r"\1", tried[2]).replace("NoneType", "null")
+            message = f"--{tried[1]} cannot be {tried[3].strip()}. It takes: {types}."
         raise ConfigError(f"{message.strip()}\n{remedy}") from ex
 
     def format_help(self) -> str:
@@ -184,7 +193,13 @@ class Session(LightningCLI):
         logger = False if self.uses_wandb else options["logger"]
         try:
             return super().instantiate_trainer(callbacks=callbacks, logger=logger)
-        except (MisconfigurationException, ValueError, TypeError, RuntimeError) as error:
+        except (
+            MisconfigurationException,
+            ValueError,
+            TypeError,
+            RuntimeError,
+            ImportError,
+        ) as error:
             raise ConfigError(
                 f"The --trainer options cannot be used here: {' '.join(str(error).split())}\n"
                 "Check --trainer.accelerator, --trainer.devices and --trainer.strategy."

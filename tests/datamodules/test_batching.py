@@ -1,0 +1,69 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from datamodules.batching import TrainingBatches, deal, prediction_batches
+from datamodules.windows import plan_windows
+
+quick = settings(derandomize=True, max_examples=60, deadline=None)
+LENGTHS = st.lists(st.integers(1, 2000), min_size=1, max_size=80)
+
+
+@quick
+@given(LENGTHS, st.integers(1, 3), st.integers(1, 3), st.integers(1, 3))
+def test_processes_share_the_batches_that_one_process_would_take(lengths, devices, parts, size):
+    batch_size = devices * parts * size
+    whole = list(TrainingBatches(lengths, batch_size, seed=1))
+    assert sorted(index for batch in whole for index in batch) == list(range(len(lengths)))
+    samplers = [
+        TrainingBatches(
+            lengths, batch_size, seed=1, rank=rank, world_size=devices, accumulation=parts
+        )
+        for rank in range(devices)
+    ]
+    shares = [list(sampler) for sampler in samplers]
+    assert {len(share) for share in shares} == {len(samplers[0])} == {len(whole) * parts}
+    for step, batch in enumerate(whole):
+        pieces = [piece for share in shares for piece in share[step * parts : (step + 1) * parts]]
+        assert all(pieces)
+        joined = [index for piece in pieces for index in piece]
+        assert set(joined) >= set(batch)
+        assert len(joined) == max(len(batch), devices * parts)
+
+
+def test_the_order_follows_from_seed_and_epoch():
+    def order(seed, epoch):
+        sampler = TrainingBatches([5] * 40, 4, seed=seed)
+        sampler.set_epoch(epoch)
+        return list(sampler)
+
+    assert order(1, 2) == order(1, 2)
+    assert order(1, 3) != order(1, 2) != order(2, 2)
+
+
+@quick
+@given(LENGTHS, st.integers(1, 8), st.integers(1, 5))
+def test_every_process_gets_as_many_batches_and_together_they_get_all(lengths, size, devices):
+    batches = prediction_batches(lengths, size)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    shares = [deal(batches, rank, devices) for rank in range(devices)]
+    assert len({len(share) for share in shares}) == 1
+    assert {tuple(batch) for share in shares for batch in share} == set(map(tuple, batches))
+
+
+def test_a_very_long_example_is_not_batched_with_short_ones():
+    assert prediction_batches([10, 100_000, 10], 32) == [[1], [0, 2]]
+
+
+@quick
+@given(st.integers(1, 300), st.integers(2, 40))
+def test_each_position_is_read_from_the_window_where_it_has_most_context(length, capacity):
+    starts, owners = plan_windows(length, range(length), capacity)
+    for position, owner in enumerate(owners):
+        start, end = starts[owner], min(length, starts[owner] + capacity)
+        assert 0 <= start <= position < end
+        assert position - start >= min(position, capacity // 4 - 1)
+        assert end - 1 - position >= min(length - 1 - position, capacity // 4 - 1)
+
+
+def test_windows_inside_one_huge_word_are_left_out():
+    assert plan_windows(3002, [0, 3001], 10) == ([0, 2992], [0, 1])

@@ -1,0 +1,102 @@
+import itertools
+import re
+
+import pytest
+import torch
+import torchcrf
+
+from lightning_modules.layers.crf import ConstrainedCRF
+from lightning_modules.layers.tagging_heads import TaggingHead
+from standoff.tags import tag_names
+
+# Written apart from the code under test: each tag is two letters, such as Bx or OO.
+LEGAL = {
+    "IO": r"(OO|Ix|Iy)*",
+    "BIO": r"(OO|Bx(Ix)*|By(Iy)*)*",
+    "BIOES": r"(OO|Sx|Sy|Bx(Ix)*Ex|By(Iy)*Ey)*",
+}
+LENGTHS = [4, 1, 3, 2]
+
+
+def make(scheme, scale):
+    torch.manual_seed(0)
+    tags = tag_names(["x", "y"], scheme)
+    crf = ConstrainedCRF(tags, scheme)
+    for parameter in crf.parameters():
+        torch.nn.init.normal_(parameter)
+    emissions = (scale * torch.randn(len(LENGTHS), 4, len(tags))).requires_grad_()
+    return crf, tags, emissions, torch.arange(4) < torch.tensor(LENGTHS).unsqueeze(1)
+
+
+def enumerate_paths(crf, tags, scheme, emissions):
+    """Every legal path through one sentence, and its log-probability."""
+    letters = [tag[0] + tag[-1] for tag in tags]
+    paths = torch.tensor(
+        [
+            path
+            for path in itertools.product(range(len(tags)), repeat=len(emissions))
+            if re.fullmatch(LEGAL[scheme], "".join(letters[tag] for tag in path))
+        ]
+    )
+    scores = (
+        emissions.double()[torch.arange(len(emissions)), paths].sum(dim=1)
+        + crf.start_transitions[paths[:, 0]]
+        + crf.transitions[paths[:, :-1], paths[:, 1:]].sum(dim=1)
+        + crf.end_transitions[paths[:, -1]]
+    )
+    return paths, scores.log_softmax(dim=0)
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize("scheme", LEGAL)
+def test_loss_gradient_decoding_and_marginals_match_enumeration(scheme, scale):
+    crf, tags, emissions, mask = make(scheme, scale)
+    decoded, marginals = crf.decode(emissions, mask), crf.marginals(emissions, mask)
+    gold = torch.zeros(len(LENGTHS), 4, dtype=torch.long)
+    expected = []
+    for row, length in enumerate(LENGTHS):
+        paths, likelihoods = enumerate_paths(crf, tags, scheme, emissions[row, :length])
+        assert decoded[row] == paths[likelihoods.argmax()].tolist()
+        weighted = torch.eye(len(tags))[paths] * likelihoods.exp().float()[:, None, None]
+        torch.testing.assert_close(marginals[row, :length], weighted.sum(0), atol=1e-4, rtol=0)
+        gold[row, :length] = paths[len(paths) // 2]
+        expected.append(likelihoods[len(paths) // 2].float())
+
+    ours, theirs = crf(emissions, gold, mask, reduction="none"), torch.stack(expected)
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-5)
+    inputs = [emissions, *crf.parameters()]
+    gradients = [torch.autograd.grad(values.sum(), inputs) for values in (ours, theirs)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_with_no_constraints_it_is_pytorch_crf():
+    crf, tags, emissions, mask = make("IO", 1)
+    oracle = torchcrf.CRF(len(tags), batch_first=True)
+    oracle.load_state_dict(crf.state_dict())
+    gold = torch.randint(len(tags), mask.shape)
+    torch.testing.assert_close(crf(emissions, gold, mask), oracle(emissions, gold, mask))
+    assert crf.decode(emissions, mask) == oracle.decode(emissions, mask)
+
+
+def test_marginals_keep_their_precision_over_thousands_of_words():
+    crf, tags, _, _ = make("BIOES", 1)
+    emissions = 100 + torch.randn(1, 3000, len(tags))
+    mask = torch.ones(1, 3000, dtype=torch.bool)
+    single, path = crf.marginals(emissions, mask), crf.decode(emissions, mask)
+    double = crf.double().marginals(emissions.double(), mask)
+    torch.testing.assert_close(single.double(), double, atol=1e-4, rtol=0)
+    assert path == crf.decode(emissions.double(), mask)
+
+
+@pytest.mark.parametrize("name", ["dense", "crf", "bilstm_crf"])
+def test_a_head_ignores_padding_and_stays_in_fp32(name):
+    torch.manual_seed(0)
+    head = TaggingHead(name, 8, tag_names(["x"], "BIO"), "BIO", dropout=0, lstm_size=4)
+    states, tags = torch.randn(2, 5, 8), torch.tensor([[1, 2, 0, 0, 0]] * 2)
+    mask = torch.arange(5) < torch.tensor([[3], [5]])
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        batched = head(states, mask)
+        losses = head.loss(batched, tags, mask)
+    alone, short = head(states[:1, :3], mask[:1, :3]), mask[:1, :3]
+    torch.testing.assert_close(losses[:1], head.loss(alone, tags[:1, :3], short))
+    assert head.decode(batched, mask)[0].tags == head.decode(alone, short)[0].tags

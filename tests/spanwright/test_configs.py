@@ -1,0 +1,98 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from spanwright.locations import shipped_configs
+from spanwright.training.config_files import is_task, read_config
+from standoff import formats
+from tests.toy_corpus import make_documents
+
+TASKS = [name for name in shipped_configs() if is_task(read_config(name))]
+
+
+def resolved(cli, *arguments):
+    return yaml.safe_load(cli("fit", *arguments, "--print_config").out)
+
+
+@pytest.fixture
+def benchmarks(tmp_path, monkeypatch):
+    """The toy corpus, laid out and formatted as each benchmark is."""
+    root = tmp_path / "data"
+    monkeypatch.delenv("SPANWRIGHT_DATA", raising=False)
+    documents = iter(make_documents(90))
+    for split, ptc_split in (("train", "train"), ("dev", "dev"), ("test", None)):
+        part = [next(documents) for _ in range(30)]
+        formats.write(part, root / f"conll2000/{split}.txt", format="conll")
+        formats.write(part, root / f"scienceie/{split}", format="brat")
+        if ptc_split:
+            (articles := root / f"ptc/{split}-articles").mkdir(parents=True)
+            rows = []
+            for document in part:
+                (articles / f"article{document.id[1:]}.txt").write_text(document.text)
+                rows += [f"{document.id[1:]}\t{s.start}\t{s.end}\n" for s in document.spans]
+            (root / f"ptc/{split}-task-si.labels").write_text("".join(rows))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_config_trains_and_tests(cli, benchmarks, toy_options, corpus, task):
+    own_data = [] if "train" in read_config(task)["data"] else ["--data.train", corpus]
+    cli("fit", "--config", task, "cpu", *own_data, *toy_options, "--run_dir", "run")
+    cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
+    results = json.loads(Path("run/test/metrics.json").read_text())
+    assert results["metric"] == read_config(task)["model"].get("metric", "exact")
+    assert results["documents_trained_on"] == 0
+    assert results["f1"] > (0 if task == "quickstart" else 0.5)
+
+
+def test_null_holds_validation_out_and_drops_a_benchmarks_test_set(cli, benchmarks, toy_options):
+    notes = cli(
+        "fit", "--config", "scienceie_ki", *toy_options, "--data.val", "null", "--data.test", "null"
+    ).err
+    assert "27 training, 3 validation and 0 test documents" in notes
+    assert len(formats.read("runs/scienceie_ki/splits/val.jsonl")) == 3
+
+
+def test_a_benchmark_without_its_data_says_where_it_looks(cli, monkeypatch):
+    monkeypatch.setenv("SPANWRIGHT_DATA", "/nowhere")
+    message = cli("fit", "--config", "chunking", status=1).err
+    assert "/nowhere/conll2000/train.txt" in message
+    assert "$SPANWRIGHT_DATA" in message
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_overlays_stack_on_any_task_in_any_order(cli, task):
+    on_cpu = ["--trainer.accelerator", "cpu"]
+    config = resolved(cli, "--config", task, "--config", "cpu", "--config", "3x1080", *on_cpu)
+    assert config == resolved(cli, *on_cpu, "--config", "cpu", "3x1080", task)
+    assert config["model"]["encoder"] == "sentence-transformers/all-MiniLM-L6-v2"
+    assert config["model"]["gradient_checkpointing"]
+    assert config["trainer"]["devices"] == 3
+    assert config["trainer"]["strategy"]["init_args"]["gradient_as_bucket_view"]
+
+
+def test_an_overlay_can_differ_by_task_and_the_command_line_wins(cli):
+    Path("mine.yaml").write_text(
+        "model:\n  init_args: {learning_rate: 1e-3, dropout: 0.2}\n"
+        "for_task:\n  chunking: {trainer: {max_epochs: 7}}\n"
+    )
+    chunking = resolved(cli, "--model.dropout", 0.4, "--config", "chunking", "mine.yaml")
+    assert (chunking["model"]["learning_rate"], chunking["model"]["dropout"]) == (0.001, 0.4)
+    assert chunking["trainer"]["max_epochs"] == 7
+    assert resolved(cli, "--config", "mine.yaml")["trainer"]["max_epochs"] == 10
+
+
+@pytest.mark.parametrize("command", ["fit", "test"])
+def test_help_lists_every_kind_of_option(cli, capsys, command):
+    with pytest.raises(SystemExit, match="0"):
+        cli(command, "--help")
+    text = capsys.readouterr().out
+    for option in (
+        "--run_dir",
+        "--model.head",
+        "--model.encoder",
+        "--data.test",
+        "--wandb.project",
+    ):
+        assert option in text

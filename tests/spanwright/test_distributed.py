@@ -1,0 +1,147 @@
+"""Three CPU processes over gloo, held to the results of one."""
+
+import csv
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from lightning_modules.checkpoint import read_checkpoint
+from standoff import formats
+from tests.tiny_encoders import save_encoder
+
+SCRIPT = Path(__file__).parents[2] / "cluster/fit.sbatch"
+
+# Stands in for SLURM's srun: one local process for each task, with the variables that it sets.
+SRUN = """#!/usr/bin/env bash
+shift
+for task in 0 1 2; do
+  SLURM_PROCID=$task SLURM_NODEID=$task SLURM_LOCALID=0 "$@" & pids+=($!)
+done
+for pid in "${pids[@]}"; do wait "$pid" || exit; done
+"""
+
+
+def run(*arguments, **options):
+    done = subprocess.run(
+        list(map(str, arguments)), capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def losses(folder):
+    with Path(folder, "metrics.csv").open() as file:
+        return [float(row["train/loss"]) for row in csv.DictReader(file) if row["train/loss"]]
+
+
+@pytest.fixture
+def exact_arguments(fit_arguments, tmp_path):
+    """With no dropout, how a batch is divided makes no difference."""
+    still = save_encoder(
+        "bert", tmp_path / "still", hidden_dropout_prob=0, attention_probs_dropout_prob=0
+    )
+    return [
+        *fit_arguments,
+        "--model.encoder",
+        still,
+        "--model.dropout",
+        0,
+        "--trainer.max_epochs",
+        2,
+    ]
+
+
+def test_three_processes_train_and_test_as_one_does(cli, command, exact_arguments):
+    cli(*exact_arguments, "--data.batch_size", 9, "--run_dir", "one")
+    fitted = run(
+        *command,
+        *exact_arguments,
+        "--config",
+        "3x1080",
+        "--data.batch_size",
+        10,
+        "--trainer.logger",
+        "true",
+    )
+    assert fitted.stderr.count("The batch of 10 is rounded to 9") == 1
+    assert fitted.stdout.count("Model: runs/tagger/model") == 1
+    assert [path.name for path in Path("runs").iterdir()] == ["tagger"]
+    assert len(list(Path("runs/tagger/wandb").glob("offline-run-*"))) == 1
+    assert losses("runs/tagger") == pytest.approx(losses("one"), rel=1e-3)
+
+    # Eleven documents in two batches: one process has none of its own.
+    test = [
+        "test",
+        "--ckpt_path",
+        "runs/tagger/checkpoints/best.ckpt",
+        "--data.eval_batch_size",
+        6,
+        "--trainer.logger",
+        "false",
+    ]
+    alone = cli(*test)
+    together = run(
+        *command,
+        *test,
+        "--trainer.accelerator",
+        "cpu",
+        "--trainer.devices",
+        3,
+        "--trainer.strategy",
+        "ddp",
+    )
+    assert together.stdout == alone.out
+    first, second = sorted(Path("runs/tagger").glob("test*"))
+    assert len(formats.read(first / "predictions.jsonl")) == 11
+    for name in ("metrics.json", "predictions.jsonl"):
+        assert (first / name).read_text() == (second / name).read_text()
+    assert json.loads((first / "metrics.json").read_text())["f1"] > 0.5
+
+
+def test_the_slurm_script_resumes_on_three_nodes_with_a_sharded_optimizer(
+    cli, exact_arguments, tmp_path
+):
+    folder = Path("runs/job-7")
+    for start in (folder, "one"):
+        cli(*exact_arguments, "--trainer.max_epochs", 1, "--run_dir", start)
+    cli(*exact_arguments, "--run_dir", "one", "--resume")
+
+    (tmp_path / "srun").write_text(SRUN)
+    (tmp_path / "srun").chmod(0o755)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    job = {
+        "PATH": os.pathsep.join(
+            [str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]]
+        ),
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(port),
+        "SLURM_JOB_ID": "7",
+        "SLURM_JOB_NAME": "spanwright",
+        "SLURM_JOB_NUM_NODES": "3",
+        "SLURM_NTASKS": "3",
+        "SLURM_NTASKS_PER_NODE": "1",
+    }
+    done = run(
+        "bash",
+        SCRIPT,
+        *exact_arguments[1:],
+        "--model.shard_optimizer",
+        "true",
+        env=os.environ | job,
+    )
+    assert done.stderr.count("Resuming after epoch 1") == 1
+    assert losses(folder) == pytest.approx(losses("one"), rel=1e-3)
+
+    sharded, whole = (
+        torch.load(Path(f, "checkpoints/last.ckpt"))["optimizer_states"][0]["state"]
+        for f in (folder, "one")
+    )
+    torch.testing.assert_close(sharded, whole, atol=1e-3, rtol=1e-2)
+    assert read_checkpoint(folder / "checkpoints/last.ckpt").run["epoch"] == 2

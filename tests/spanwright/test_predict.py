@@ -1,0 +1,133 @@
+import io
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+
+import spanwright
+from spanwright.marked import mark
+from standoff import Document, Span, formats
+from standoff.errors import ConfigError, DataError
+from tests.toy_corpus import found, make_documents
+
+
+@pytest.fixture(scope="module")
+def model(trained_run):
+    return spanwright.load(trained_run / "model")
+
+
+@pytest.fixture(scope="module")
+def eager_model(trained_run):
+    """Makes every word a span of its own, and so shows every border that a model can draw."""
+    model = spanwright.load(trained_run / "model")
+    with torch.no_grad():
+        model.module.head.projection.bias[model.module.featurizer.tags.index("B-Metal")] = 1000
+    return model
+
+
+def test_empty_input_gives_the_same_documents_with_no_spans(eager_model):
+    assert eager_model.predict([]) == []
+    assert eager_model.predict(["", "  \n", []])[:2] == [Document("0", ""), Document("1", "  \n")]
+
+
+def test_a_bare_string_is_one_document(model):
+    assert [d.text for d in model.predict("Oslo")] == ["Oslo"]
+    assert [d.text for d in model.predict(iter(["Oslo", "Ice melts", ""]))] == [
+        "Oslo",
+        "Ice melts",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("the \u200b copper \u200c wire", ["the", "copper", "wire"]),
+        (["Ice", "\n", "melts"], ["Ice", "melts"]),
+        (["a", "x" * 3000, "b"], ["a", "x" * 3000, "b"]),
+        ("-".join("x" * 90 for _ in range(3)), ["x" * 90, "-", "x" * 90, "-", "x" * 90]),
+        ("Cafe\u0301 prices", ["Cafe\u0301", "prices"]),
+        ("\U0001f469\u200d\U0001f52c tests", ["\U0001f469\u200d\U0001f52c", "tests"]),
+        ("İSTANBUL Straße ports", ["İSTANBUL", "Straße", "ports"]),
+        ("It cost 4.210,55 euros", ["It", "cost", "4.210,55", "euros"]),
+        ("ice \ud83d melts", ["ice", "\ud83d", "melts"]),
+        (["[SEP]", "<s>"], ["[SEP]", "<s>"]),
+        ("冰が溶", ["冰", "が", "溶"]),
+    ],
+    ids=range(11),
+)
+def test_borders_in_awkward_text(eager_model, text, words):
+    assert [word for word, _ in found(eager_model.predict([text])[0])] == words
+
+
+def test_repeated_sentences_are_each_at_their_own_offsets(eager_model):
+    spans = eager_model.predict("  Go.  Go.")[0].spans
+    assert [(span.start, span.end) for span in spans] == [(2, 4), (4, 5), (7, 9), (9, 10)]
+
+
+def test_the_only_span_at_the_end_of_2000_words_is_found(model):
+    text = "we saw the cheap " * 500 + "copper wire"
+    assert found(model.predict(text)[0]) == [("copper wire", "Metal")]
+
+
+def test_spans_are_whole_across_window_borders(model):
+    document = model.predict("we saw copper wire and " * 100)[0]
+    assert found(document) == [("copper wire", "Metal")] * 100
+    assert all(0.5 < span.score <= 1 for span in document.spans)
+
+
+def test_a_document_keeps_all_but_its_spans_which_play_no_part(model):
+    given = replace(
+        Document.from_words("a7", [["we", "saw", "iron"], ["near", "lima", "today"]]),
+        spans=(Span(0, 6, "Place"),),
+        extra={"meta": 1},
+    )
+    predicted = model.predict(given)[0]
+    assert found(predicted) == [("iron", "Metal"), ("lima", "Place")]
+    assert replace(predicted, spans=given.spans) == given
+    assert model.predict(replace(given, spans=())) == [predicted]
+
+
+def test_bad_arguments_are_explained(model, trained_run):
+    with pytest.raises(DataError, match="Input 1 is a NoneType"):
+        model.predict(["text", None])
+    with pytest.raises(ConfigError, match="at least 1"):
+        model.predict("text", batch_size=0)
+    with pytest.raises(ConfigError, match="'cuda:99' cannot be used"):
+        spanwright.load(trained_run, device="cuda:99")
+
+
+def test_predict_reads_standard_input(cli, trained_run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"We saw iron today.")))
+    assert cli("predict", trained_run, "-", "--to", "marked").out == "We saw [iron](Metal) today.\n"
+
+
+def test_half_an_emoji_can_be_written_and_read_back(cli, trained_run, tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps({"text": "we \ud83d saw iron today"}))
+    cli("predict", trained_run, "in.jsonl", "-o", "out.jsonl")
+    assert formats.read("out.jsonl")[0].text == "we \ud83d saw iron today"
+
+
+@pytest.mark.parametrize(
+    "output", [["-o", "out.jsonl"], ["-o", "out.conll"], ["-o", "out", "--to", "brat"]]
+)
+def test_predictions_in_any_format_score_against_their_input(cli, trained_run, output):
+    gold = "gold.conll" if "out.conll" in output else "gold.jsonl"
+    formats.write(make_documents(10, seed=5), gold)
+    cli("predict", trained_run, gold, *output)
+    assert json.loads(cli("score", gold, output[1], "--json").out)["f1"] == 1
+
+
+def test_predict_never_overwrites_its_input_or_its_model(cli, run_copy, tmp_path):
+    formats.write(make_documents(2), "in.jsonl")
+    for target in (tmp_path / "in.jsonl", run_copy / "model/spanwright.json"):
+        before = target.read_bytes()
+        refusal = cli("predict", run_copy, "in.jsonl", "-o", target, "--to", "jsonl", status=1)
+        assert "overwrite" in refusal.err
+        assert target.read_bytes() == before
+
+
+def test_marked_text_nests_and_holds_no_terminal_codes():
+    spans = (Span(0, 5, "[bold]"), Span(2, 5, "B"), Span(5, 6, "\x1b[31m"))
+    assert mark(Document("d", "a b c\x07", spans)) == r"[a [b c](B)]([bold])[\x07](\x1b[31m)"

@@ -1,0 +1,99 @@
+"""Real offline W&B runs, read back from the files that `wandb sync` would upload."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+from wandb.proto.wandb_internal_pb2 import Record
+
+from standoff import formats
+from tests.toy_corpus import make_documents
+
+MARKER = "quixoticmarker"
+BLOCK = 32768
+
+
+def read_records(path):
+    """Parse a transaction log: 32 KB blocks of chunks, each with a seven-byte header."""
+    content, at, pending = path.read_bytes(), 7, b""
+    while at + 7 <= len(content):
+        if BLOCK - at % BLOCK < 7:
+            at += BLOCK - at % BLOCK
+            continue
+        length, kind = int.from_bytes(content[at + 4 : at + 6], "little"), content[at + 6]
+        pending += content[at + 7 : at + 7 + length]
+        at += 7 + length
+        if kind in (1, 4):  # A whole record, or the last part of one.
+            yield Record.FromString(pending)
+            pending = b""
+
+
+def values(items):
+    return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
+
+
+def read_runs(folder):
+    for path in sorted(Path(folder).glob("wandb/offline-run-*/run-*.wandb")):
+        records = list(read_records(path))
+        run = next(record.run for record in records if record.HasField("run"))
+        yield run, [values(r.history.item) for r in records if r.HasField("history")]
+
+
+def test_with_no_login_a_run_is_recorded_offline_with_figures_and_no_text(
+    cli, command, fit_arguments, tmp_path
+):
+    documents = [
+        replace(d, id=MARKER + d.id, text=f"{d.text} {MARKER}") for d in make_documents(60)
+    ]
+    formats.write([*documents, replace(documents[0], id=MARKER)], "in.jsonl")
+    formats.write(documents[:9], "test.jsonl")
+    logged_out = {k: v for k, v in os.environ.items() if not k.startswith("WANDB_")} | {
+        "WANDB_CONFIG_DIR": str(tmp_path),
+        "NETRC": str(tmp_path / "netrc"),
+        "WANDB_ERROR_REPORTING": "false",
+    }
+    arguments = [
+        *fit_arguments,
+        "--data.train",
+        "in.jsonl",
+        "--data.test",
+        "test.jsonl",
+        "--trainer.logger",
+        "true",
+        "--wandb.group",
+        "trial",
+        "--run_dir",
+        "run",
+    ]
+    done = subprocess.run([*command, *arguments], env=logged_out, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "there is no login" in done.stderr
+    assert done.stderr.count("wandb sync") == 1
+    cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
+    cli("test", "--ckpt_path", "run/checkpoints/last.ckpt")
+
+    runs = list(read_runs("run"))
+    (fit, history), (own_test, [test_figures]) = [
+        r for r in runs if r[0].run_id == runs[0][0].run_id
+    ]
+    assert [run.job_type for run, _ in runs if run.run_id != fit.run_id] == ["test"]
+    assert (fit.project, fit.run_group, own_test.display_name) == ("spanwright", "trial", "run")
+    config = values(fit.config.update)
+    assert config["model"]["class_path"] == "SequenceTagger"
+    assert (config["trainer"]["max_epochs"], config["data"]["batch_size"]) == (4, 6)
+
+    scores = [
+        f"{part}{name}" for part in ("", "labels/Metal/") for name in ("precision", "recall", "f1")
+    ]
+    assert {name for row in history for name in row} >= {
+        *("train/loss", "train/learning_rate", "train/words_per_second", "val/loss"),
+        *(f"val/{name}" for name in scores),
+    }
+    assert [row["epoch"] for row in history if "val/f1" in row] == [1, 2, 3, 4]
+    assert test_figures["test/f1"] == json.loads(Path("run/test-1/metrics.json").read_text())["f1"]
+
+    assert MARKER in done.stderr
+    files = [path for path in Path("run/wandb").rglob("*") if path.is_file()]
+    assert not [path for path in files if MARKER.encode() in path.read_bytes()]
