@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in _TRAINER_COMMANDS.items():
         add(name, summary)
 
-    predict = add("predict", "Find spans in raw text or a corpus.")
+    predict = add("predict", "Find spans in raw text or a corpus, or label its spans.")
     predict.add_argument("model", help="a model folder, a run folder or a checkpoint")
     predict.add_argument(
         "inputs", nargs="+", metavar="input", help="a file or folder; - is standard input"
@@ -56,7 +56,22 @@ def _parser() -> argparse.ArgumentParser:
         help="the output's format (default: by its suffix, or jsonl); marked is for reading",
     )
     predict.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    predict.add_argument("--batch_size", type=int, default=32, help="sentences run at once")
+    predict.add_argument("--batch_size", type=int, default=32, help="examples run at once")
+    for option, purpose in (
+        ("--ensemble", "another member, with the same labels"),
+        ("--classifier", "a classifier that labels what the tagger finds"),
+    ):
+        predict.add_argument(
+            option, action="append", default=[], metavar="MODEL", help=f"{purpose} (repeatable)"
+        )
+    predict.add_argument(
+        "--combine",
+        choices=["union", "vote"],
+        help="how taggers combine (default: union if untyped, otherwise vote)",
+    )
+    predict.add_argument(
+        "--rules", help="post-processing in place of the models' own, as a YAML list; [] for none"
+    )
     _add_reading_options(predict)
 
     score = add("score", "Score predictions against gold spans.")

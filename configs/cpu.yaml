@@ -18,3 +18,11 @@ for_task:
     trainer: {max_epochs: 3}
   scienceie_ki:
     trainer: {max_epochs: 5}
+  propaganda_tc:
+    model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
+    trainer: {max_epochs: 5}
+  scienceie_kc:
+    model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
+    trainer: {max_epochs: 4}
+  classifier:
+    model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}

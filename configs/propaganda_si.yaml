@@ -1,6 +1,7 @@
 # SemEval-2020 Task 11 span identification with the settings of Chernyavskiy, Ilvovsky and
 # Nakov (2021). The official test set has no public gold, so `test` scores the official dev set.
 name: propaganda_si
+rules: [borders]
 model:
   class_path: SequenceTagger
   encoder: FacebookAI/roberta-large

@@ -1,5 +1,6 @@
 """From documents to batches: splits, subwords, windows and one data module per task."""
 
+from datamodules.classification import SpanClassificationDataModule
 from datamodules.tagging import TaggingDataModule
 
-__all__ = ["TaggingDataModule"]
+__all__ = ["SpanClassificationDataModule", "TaggingDataModule"]

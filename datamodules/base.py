@@ -15,6 +15,7 @@ from datamodules.features import EncodedCorpus, Featurizer, IndexedBatch
 from datamodules.splits import Splits, make_splits
 from standoff import Document, formats
 from standoff.errors import ConfigError, DataError
+from standoff.formats.ptc import UNLABELLED
 from standoff.segmentation import trim
 
 logger = logging.getLogger(__name__)
@@ -108,9 +109,10 @@ class SpanDataModule(LightningDataModule):
         documents = formats.read(
             path, format=self.format, encoding=self.encoding, articles=self.articles
         )
-        if not any(document.spans and _has_words(document) for document in documents):
+        labels = {s.label for document in documents if _has_words(document) for s in document.spans}
+        if not labels - {UNLABELLED}:
             raise DataError(
-                f"{path}: {len(documents)} document(s) and no spans. --data.{split} needs "
+                f"{path}: {len(documents)} document(s) and no labelled spans. --data.{split} needs "
                 "annotated text; if this is, name its format with --data.format."
             )
         return documents

@@ -17,6 +17,41 @@ class Window(NamedTuple):
     types: list[int]
 
 
+class _Layout(NamedTuple):
+    """The special tokens before, between and after one or two texts, and each text's type."""
+
+    specials: list[Window]
+    text_types: list[int]
+
+    @classmethod
+    def of(cls, tokenizer: Any, *texts: str) -> "_Layout":
+        """Read it off a sample, since families differ: XLNet, for one, ends with its CLS."""
+        sample = tokenizer(*texts, return_token_type_ids=True, return_special_tokens_mask=True)
+        ids, types = sample["input_ids"], sample["token_type_ids"]
+        specials, text_types, at = [], [], 0
+        for text in texts:
+            start = sample["special_tokens_mask"].index(0, at)
+            specials.append(Window(ids[at:start], types[at:start]))
+            text_types.append(types[start])
+            at = start + len(tokenizer.tokenize(text))
+        specials.append(Window(ids[at:], types[at:]))
+        if len(texts) == 2 and not specials[1].ids:
+            # GPT-2 would run the two texts together.
+            specials[1] = Window([tokenizer.eos_token_id], text_types[:1])
+        return cls(specials, text_types)
+
+    @property
+    def overhead(self) -> int:
+        return sum(len(special.ids) for special in self.specials)
+
+    def fill(self, *texts: Sequence[int]) -> Window:
+        ids, types = map(list, self.specials[0])
+        for text, text_type, after in zip(texts, self.text_types, self.specials[1:], strict=True):
+            ids += [*text, *after.ids]
+            types += [*[text_type] * len(text), *after.types]
+        return Window(ids, types)
+
+
 class Subwords:
     """A pretrained tokenizer, applied word by word.
 
@@ -49,24 +84,23 @@ class Subwords:
         self._unknown_id = _first_set(tokenizer.unk_token_id, tokenizer.eos_token_id)
         self._pad_id = _first_set(tokenizer.pad_token_id, tokenizer.eos_token_id)
 
-        # Families differ in which special tokens go where (XLNet ends with its CLS), so read
-        # the layout off a sample.
-        sample = tokenizer("a", return_token_type_ids=True, return_special_tokens_mask=True)
-        ids, types = sample["input_ids"], sample["token_type_ids"]
-        own = [at for at, special in enumerate(sample["special_tokens_mask"]) if not special]
-        self._before = Window(ids[: own[0]], types[: own[0]])
-        self._after = Window(ids[own[-1] + 1 :], types[own[-1] + 1 :])
-        self._text_type: int = types[own[0]]
+        self._single = _Layout.of(tokenizer, "a")
+        self._pair = _Layout.of(tokenizer, "a", "b")
 
     @property
     def text_start(self) -> int:
-        """The position in a window of the text's first subword."""
-        return len(self._before.ids)
+        """The position in a window of the first text's first subword."""
+        return len(self._single.specials[0].ids)
 
     @property
     def capacity(self) -> int:
         """How many of the text's subwords fit in one window."""
-        return self.max_length - len(self._before.ids) - len(self._after.ids)
+        return self.max_length - self._single.overhead
+
+    @property
+    def pair_capacity(self) -> int:
+        """How many subwords of two texts together fit in one window."""
+        return self.max_length - self._pair.overhead
 
     def split(self, words: Iterable[str]) -> dict[str, list[int]]:
         """Map each distinct word to its ids: at least one, and no special token but unknown."""
@@ -84,10 +118,11 @@ class Subwords:
 
     def window(self, ids: Sequence[int]) -> Window:
         """Put the encoder's special tokens around at most `capacity` ids."""
-        return Window(
-            [*self._before.ids, *ids, *self._after.ids],
-            [*self._before.types, *[self._text_type] * len(ids), *self._after.types],
-        )
+        return self._single.fill(ids)
+
+    def pair(self, first: Sequence[int], second: Sequence[int]) -> Window:
+        """Put the encoder's special tokens around and between two texts' ids."""
+        return self._pair.fill(first, second)
 
     def pad(self, windows: Sequence[Window]) -> dict[str, Tensor]:
         """Pad on the right, whatever the tokenizer prefers, to ``(windows, subwords)`` tensors."""

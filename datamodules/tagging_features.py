@@ -112,7 +112,7 @@ class TaggingFeaturizer:
         batch = self.subwords.pad([window for example in examples for window in example.windows])
         width = batch["input_ids"].shape[1]
         windows_before = accumulate((len(example.windows) for example in examples), initial=0)
-        rows = {
+        rows: dict[str, Sequence[Sequence[int]]] = {
             "first_subword": [
                 [(before + window) * width + at for window, at in example.first_subwords]
                 for example, before in zip(examples, windows_before, strict=False)

@@ -1,5 +1,6 @@
 """One LightningModule per task, with its layers, metrics, callbacks and saved forms."""
 
+from lightning_modules.classifier import SpanClassifier
 from lightning_modules.tagger import SequenceTagger
 
-__all__ = ["SequenceTagger"]
+__all__ = ["SequenceTagger", "SpanClassifier"]

@@ -3,6 +3,8 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, cast
 
 import torch
@@ -12,16 +14,19 @@ from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+import postprocess
 from datamodules.base import SpanDataModule, Split, run_seed
 from datamodules.batching import prediction_batches
 from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
-from datamodules.splits import fingerprints
+from datamodules.splits import Splits, fingerprints
 from lightning_modules import checkpoint
 from lightning_modules.blueprint import Blueprint
+from lightning_modules.evaluation import Evaluation, f1_by_rule
 from lightning_modules.layers.encoder import Encoder
-from lightning_modules.metrics import Evaluation, score_documents
+from lightning_modules.metrics import score_documents
 from lightning_modules.optimization import linear_schedule, make_optimizer
-from lightning_modules.pretrained import load_pretrained
+from lightning_modules.pretrained import Pretrained, load_pretrained
+from postprocess import Prediction, Rule, RuleSpec
 from standoff import Document
 from standoff.errors import ConfigError, DataError, ModelError
 from standoff.progress import progress_bar
@@ -54,11 +59,13 @@ class SpanModule(LightningModule, ABC):
 
     #: Settings that `validate` and `test` may change, since the weights do not depend on them.
     EVALUATION_SETTINGS: ClassVar[frozenset[str]] = frozenset({"metric"})
+    LABELS_GIVEN_SPANS: ClassVar[bool] = False
 
     blueprint: Blueprint
     encoder: Encoder
     head: nn.Module
     featurizer: Featurizer
+    rules: list[Rule]
     evaluation: Evaluation
 
     def __init__(
@@ -103,8 +110,16 @@ class SpanModule(LightningModule, ABC):
         """Return each example's output, holding no tensors."""
 
     @abstractmethod
-    def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Document]:
-        """Turn the examples' outputs, by index, into documents with predicted spans."""
+    def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Prediction]:
+        """Turn the examples' outputs, by index, into what is proposed for each document."""
+
+    def load_encoder(self, splits: Splits) -> Pretrained:
+        return load_pretrained(self.hparams["encoder"])
+
+    @property
+    def needs_gazetteer(self) -> bool:
+        """Whether the model itself, apart from any rule, looks phrases up."""
+        return False
 
     def extra_figures(
         self, gold: Sequence[Document], predicted: Sequence[Document]
@@ -123,6 +138,7 @@ class SpanModule(LightningModule, ABC):
     def build(self, blueprint: Blueprint, transformer: Any = None) -> None:
         """Make the layers. Without a transformer, their weights are yet to be loaded."""
         self.blueprint = blueprint
+        self.hparams.update({name: blueprint.settings[name] for name in ("encoder", "use_decoder")})
         self.encoder = Encoder(
             transformer or blueprint.encoder.untrained_transformer(),
             blueprint.encoder.load_tokenizer(),
@@ -131,8 +147,18 @@ class SpanModule(LightningModule, ABC):
             use_decoder=self.hparams["use_decoder"],
         )
         self.build_head()
+        self.rules = self._parse_rules(blueprint.rules, blueprint.labels)
 
-    def prepare_training(self, data: SpanDataModule) -> None:
+    def use_rules(self, specs: Sequence[RuleSpec], *, will_tune: bool = False) -> None:
+        """Replace the saved rules. With `will_tune`, validation comes before any other use."""
+        rules, knowledge = self._parse_rules(specs, self.blueprint.labels), self.blueprint.knowledge
+        postprocess.check_rules(rules, replace(knowledge, tuned_t=0.0) if will_tune else knowledge)
+        self.rules = rules
+
+    def _parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:
+        return postprocess.parse_rules(specs, labels=labels, for_classifier=self.LABELS_GIVEN_SPANS)
+
+    def prepare_training(self, data: SpanDataModule, rules: Sequence[RuleSpec] = ()) -> None:
         """Read and encode the data and load the encoder: all that bad input can stop."""
         splits = data.splits()
         if not any(document.spans for document in splits.train):
@@ -144,9 +170,20 @@ class SpanModule(LightningModule, ABC):
         texts = sorted(fingerprints(splits.train))
         missing: frozenset[str] = frozenset()
         if not self.is_built:
-            pretrained = load_pretrained(self.hparams["encoder"])
-            name, settings = type(self).__name__, dict(self.hparams)
-            blueprint = Blueprint(name, settings, labels, learned, texts, pretrained.files)
+            parsed = self._parse_rules(rules, labels)
+            gazetteer = self.needs_gazetteer or postprocess.needs_gazetteer(parsed)
+            pretrained = self.load_encoder(splits)
+            blueprint = Blueprint(
+                model_class=type(self).__name__,
+                settings={**self.hparams, **pretrained.settings},
+                labels=labels,
+                learned=learned,
+                rules=[rule.spec() for rule in parsed],
+                knowledge=postprocess.learn(splits.train, gazetteer=gazetteer),
+                training_texts=texts,
+                inherited_texts=list(pretrained.seen_texts),
+                encoder=pretrained.files,
+            )
             self.build(blueprint, pretrained.transformer)
             missing = pretrained.missing
         elif (labels, texts) != (self.blueprint.labels, self.blueprint.training_texts):
@@ -262,24 +299,35 @@ class SpanModule(LightningModule, ABC):
                 len(results),
                 len(corpus.examples),
             )
-        predicted = self.assemble(corpus, {at: output for at, (output, _) in results.items()})
+        proposed = self.assemble(corpus, {at: output for at, (output, _) in results.items()})
+        gold, metric = corpus.documents, self.hparams["metric"]
         decisions = sum(corpus.examples[at].decisions for at in results)
+        extras = {"loss": sum(loss for _, loss in results.values()) / max(1, decisions)}
+        if split == "val" and postprocess.needs_tuning(self.rules):
+            known = self.blueprint
+            tuned = postprocess.tune_t(
+                gold, proposed, self.rules, known.knowledge, known.labels, metric
+            )
+            # Saved with the next checkpoint, so each has the value that suits its weights.
+            self.blueprint = replace(known, knowledge=tuned)
+        if postprocess.needs_tuning(self.rules):
+            extras["nesting_t"] = self.blueprint.knowledge.tuned_t or 0.0
+        # The best checkpoint is chosen before post-processing.
+        predicted = self.finish(proposed, [] if self.trainer.state.fn == "fit" else None)
         self.evaluation = Evaluation(
             predicted,
-            score_documents(self.hparams["metric"], corpus.documents, predicted),
-            {
-                "loss": sum(loss for _, loss in results.values()) / max(1, decisions),
-                **self.extra_figures(corpus.documents, predicted),
-            },
+            score_documents(metric, gold, predicted),
+            f1_by_rule(metric, gold, self.rules, partial(self.finish, proposed)),
+            extras | self.extra_figures(gold, predicted),
         )
         # For callbacks that monitor a figure. `History` sends them to the loggers.
         self.log_dict(self.evaluation.figures(split), logger=False, sync_dist=True, reduce_fx="max")
 
     @torch.inference_mode()
-    def annotate(
+    def propose(
         self, documents: Sequence[Document], batch_size: int, *, progress: bool = False
-    ) -> list[Document]:
-        """Predict without a trainer, by the steps that validation takes."""
+    ) -> list[Prediction]:
+        """Run the model without a trainer, by the steps that validation takes."""
         corpus = EncodedCorpus.of(documents, self.featurizer, "prediction")
         outputs: dict[int, Any] = {}
         with progress_bar("Predicting", len(corpus.examples), "example", shown=progress) as bar:
@@ -288,3 +336,10 @@ class SpanModule(LightningModule, ABC):
                 outputs.update(zip(indices, self.decode(self(batch), batch), strict=True))
                 bar.update(len(indices))
         return self.assemble(corpus, outputs)
+
+    def finish(
+        self, proposed: Sequence[Prediction], rules: Sequence[Rule] | None = None
+    ) -> list[Document]:
+        """Turn proposals into final spans, by the model's rules unless others are given."""
+        rules, known = self.rules if rules is None else rules, self.blueprint
+        return [postprocess.apply_rules(p, rules, known.knowledge, known.labels) for p in proposed]

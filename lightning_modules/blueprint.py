@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning_modules.pretrained import EncoderFiles
+from postprocess import Knowledge, RuleSpec
 from standoff.errors import ModelError
 
 FORMAT_VERSION = 1
@@ -13,14 +14,17 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Blueprint:
-    """All that rebuilds a model, bar its weights. It holds only what JSON can.
+    """All that rebuilds a model, bar its weights.
 
     Attributes:
         model_class: The name of its LightningModule.
         settings: That class's arguments.
         labels: The labels that it can give.
         learned: Whatever else it took from the training documents.
+        rules: Its post-processing, as a config lists it.
+        knowledge: What the rules and the gazetteer feature consult.
         training_texts: Fingerprints of the texts that it was trained on.
+        inherited_texts: The same for the model whose encoder it started from.
         encoder: The transformer's config and the tokenizer.
     """
 
@@ -28,18 +32,28 @@ class Blueprint:
     settings: dict[str, Any]
     labels: list[str]
     learned: dict[str, Any]
+    rules: list[RuleSpec]
+    knowledge: Knowledge
     training_texts: list[str]
+    inherited_texts: list[str]
     encoder: EncoderFiles
 
+    @property
+    def seen_texts(self) -> set[str]:
+        return {*self.training_texts, *self.inherited_texts}
+
     def describe(self) -> dict[str, Any]:
-        """Everything but the tokenizer's files."""
+        """Everything but the tokenizer's files, in what JSON can hold."""
         return {
             "format_version": FORMAT_VERSION,
             "model_class": self.model_class,
             "labels": self.labels,
             "settings": self.settings,
             "learned": self.learned,
+            "rules": self.rules,
             "encoder_config": self.encoder.config,
+            "knowledge": self.knowledge.to_json(),
+            "inherited_texts": self.inherited_texts,
             "training_texts": self.training_texts,
         }
 
@@ -52,6 +66,9 @@ class Blueprint:
             settings=description["settings"],
             labels=description["labels"],
             learned=description["learned"],
+            rules=description["rules"],
+            knowledge=Knowledge.from_json(description["knowledge"]),
+            inherited_texts=description["inherited_texts"],
             training_texts=description["training_texts"],
             encoder=EncoderFiles(description["encoder_config"], tokenizer),
         )

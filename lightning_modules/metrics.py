@@ -1,7 +1,7 @@
-"""The task's own metric as a torchmetrics Metric, and the names that its figures go by."""
+"""The task's own metric as a torchmetrics Metric."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from typing import Any
 
 import torch
@@ -59,22 +59,3 @@ def score_documents(
     counter = SpanScore(metric, labels)
     counter.update(gold, predicted)
     return counter.score()
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """One pass over the validation or test data."""
-
-    predicted: list[Document]
-    score: Score
-    extras: dict[str, float]
-
-    def figures(self, split: str) -> dict[str, float]:
-        """Name the figures as every task does, so that runs compare on one dashboard."""
-        parts: dict[str, Score | Counts] = {split: self.score}
-        parts |= {f"{split}/labels/{label}": row for label, row in self.score.labels.items()}
-        return {
-            f"{prefix}/{name}": getattr(part, name)
-            for prefix, part in parts.items()
-            for name in ("precision", "recall", "f1")
-        } | {f"{split}/{name}": value for name, value in self.extras.items()}

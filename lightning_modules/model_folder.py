@@ -20,11 +20,12 @@ TOKENIZER = "tokenizer"
 
 def save_model_folder(module: SpanModule, folder: Path) -> None:
     """Write the folder under another name and rename it, so that it is whole or absent."""
-    blueprint = module.blueprint
-    encoder = Path(blueprint.settings["encoder"])
-    if encoder.is_absolute():
-        # The folder is made to be passed on; where its encoder lay is nobody's business.
-        blueprint = replace(blueprint, settings={**blueprint.settings, "encoder": encoder.name})
+    # The folder is made to be passed on; where its parts lay is nobody's business.
+    settings = {
+        name: Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+        for name, value in module.blueprint.settings.items()
+    }
+    blueprint = replace(module.blueprint, settings=settings)
 
     new, old = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "old"))
     for leftover in (new, old):

@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,15 +41,19 @@ class EncoderFiles:
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A transformer as published.
+    """A transformer to start training from.
 
     Attributes:
         missing: Parameters that its files lack, and that are therefore random.
+        settings: Model settings that it decides.
+        seen_texts: Fingerprints of the texts that we have already trained it on.
     """
 
     transformer: Any
     files: EncoderFiles
     missing: frozenset[str]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seen_texts: Sequence[str] = ()
 
     def save(self, folder: Path) -> None:
         self.transformer.save_pretrained(folder)

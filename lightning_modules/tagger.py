@@ -13,6 +13,7 @@ from datamodules.tagging_features import Sentence, TaggedWords, TaggingFeaturize
 from lightning_modules.base import SpanModule
 from lightning_modules.layers.tagging_heads import HeadName, TaggingHead
 from lightning_modules.metrics import score_documents
+from postprocess import Prediction
 from standoff import UNTYPED, Document, Span
 from standoff.errors import ConfigError
 from standoff.tags import Scheme
@@ -102,14 +103,16 @@ class SequenceTagger(SpanModule):
     def decode(self, scores: Tensor, batch: Batch) -> list[TaggedWords]:
         return self.head.decode(scores, batch["word_mask"])
 
-    def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, TaggedWords]) -> list[Document]:
+    def assemble(
+        self, corpus: EncodedCorpus, outputs: Mapping[int, TaggedWords]
+    ) -> list[Prediction]:
         spans: list[list[Span]] = [[] for _ in corpus.documents]
         for index in sorted(outputs):
             sentence = cast(Sentence, corpus.examples[index])
             text = corpus.documents[sentence.document].text
             spans[sentence.document] += self.featurizer.spans(text, sentence, outputs[index])
         return [
-            replace(document, spans=tuple(found))
+            Prediction(replace(document, spans=tuple(found)))
             for document, found in zip(corpus.documents, spans, strict=True)
         ]
 

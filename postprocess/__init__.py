@@ -6,7 +6,13 @@ from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributi
 from postprocess.knowledge import Knowledge, learn
 from postprocess.prediction import Prediction
 from postprocess.rule import Rule, RuleSpec
-from postprocess.rule_list import check_rules, needs_gazetteer, needs_tuning, parse_rules
+from postprocess.rule_list import (
+    check_rules,
+    divide_rules,
+    needs_gazetteer,
+    needs_tuning,
+    parse_rules,
+)
 from postprocess.tuning import tune_t
 
 __all__ = [
@@ -17,6 +23,7 @@ __all__ = [
     "apply_rules",
     "average",
     "check_rules",
+    "divide_rules",
     "gazetteer_distribution",
     "learn",
     "needs_gazetteer",

@@ -47,12 +47,11 @@ def _label(
                 if old[copy] != new[copy] or len(old) != len(new):
                     changed_by[position].append(rule.name)
     labelled = {
-        position: Span(
-            candidate.start,
-            candidate.end,
-            ballot.labels[label],
-            round(candidate.probabilities[label], SCORE_DIGITS),
-            tuple(changed_by[position]),
+        position: replace(
+            spans[position],
+            label=ballot.labels[label],
+            score=round(candidate.probabilities[label], SCORE_DIGITS),
+            rules=tuple(changed_by[position]),
         )
         for candidate, chosen in zip(ballot.candidates, choices, strict=True)
         for position, label in zip(candidate.copies, chosen, strict=True)

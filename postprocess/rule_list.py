@@ -11,7 +11,7 @@ from postprocess.knowledge import Knowledge
 from postprocess.nesting import Nesting
 from postprocess.parameters import Parameters, suggest
 from postprocess.repetition import Repetition
-from postprocess.rule import ClassifierRule, Rule, RuleSpec
+from postprocess.rule import ClassifierRule, Rule, RuleSpec, TaggerRule
 from standoff.errors import ConfigError
 
 _RULES: dict[str, type[Rule]] = {
@@ -24,8 +24,7 @@ def parse_rules(
     specs: Sequence[RuleSpec], *, labels: Sequence[str], for_classifier: bool
 ) -> list[Rule]:
     """Make the listed rules for a model with these labels, or raise a `ConfigError`."""
-    if not isinstance(specs, list | tuple):
-        raise ConfigError(f"rules is {specs!r}, but must be a list such as {_EXAMPLE}, or [].")
+    _check_is_list(specs)
     rules: list[Rule] = []
     for spec in specs:
         name, values = _name_and_values(spec)
@@ -39,6 +38,17 @@ def parse_rules(
             )
         rules.append(kind.parse(_parameters(kind, values, labels)))
     return rules
+
+
+def divide_rules(specs: Sequence[RuleSpec]) -> tuple[list[RuleSpec], list[RuleSpec]]:
+    """Divide one list between a tagger and the classifier that follows it."""
+    _check_is_list(specs)
+    for_tagger = [
+        spec
+        for spec in specs
+        if issubclass(_RULES.get(_name_and_values(spec)[0], ClassifierRule), TaggerRule)
+    ]
+    return for_tagger, [spec for spec in specs if spec not in for_tagger]
 
 
 def check_rules(rules: Sequence[Rule], knowledge: Knowledge) -> None:
@@ -56,6 +66,11 @@ def needs_gazetteer(rules: Sequence[Rule]) -> bool:
 
 def needs_tuning(rules: Sequence[Rule]) -> bool:
     return any(isinstance(rule, Nesting) and rule.t == "tune" for rule in rules)
+
+
+def _check_is_list(specs: object) -> None:
+    if not isinstance(specs, list | tuple):
+        raise ConfigError(f"rules is {specs!r}, but must be a list such as {_EXAMPLE}, or [].")
 
 
 def _name_and_values(spec: object) -> tuple[str, object]:

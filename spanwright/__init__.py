@@ -1,7 +1,8 @@
 """Find and label spans of text. `load` opens a trained model."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from standoff import Document, Span, SpanwrightError
 
@@ -11,14 +12,30 @@ if TYPE_CHECKING:
 __all__ = ["Document", "Span", "SpanwrightError", "load"]
 
 
-def load(path: str | Path, *, device: str | None = None) -> "Model":
+def load(
+    path: str | Path,
+    *,
+    ensemble: Sequence[str | Path] = (),
+    combine: Literal["union", "vote"] | None = None,
+    classifier: str | Path | Sequence[str | Path] = (),
+    rules: Sequence[str | dict[str, Any]] | None = None,
+    device: str | None = None,
+) -> "Model":
     """Open a trained model, with no network.
 
     Args:
         path: A model folder, a finished run's folder or a checkpoint.
+        ensemble: More models of the same kind, with the same labels.
+        combine: For an ensemble of taggers; by default union if untyped, otherwise vote.
+        classifier: One or more classifiers that label the spans that the tagger finds.
+        rules: Post-processing in place of what the models were saved with.
         device: A torch device such as "cpu" or "cuda:1"; by default a GPU if there is one.
     """
     # Imported here, so that commands with no model start without torch.
     from spanwright.model import Model
 
-    return Model(Path(path), device)
+    return Model([Path(path), *_paths(ensemble)], combine, _paths(classifier), rules, device)
+
+
+def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | Path) else [Path(path) for path in given]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import spanwright
 from spanwright.locations import find_data
@@ -18,6 +18,10 @@ def predict(
     model: str,
     inputs: Sequence[str],
     *,
+    ensemble: Sequence[str],
+    combine: Literal["union", "vote"] | None,
+    classifier: Sequence[str],
+    rules: str | None,
     output: str | None,
     to: Format | Literal["marked"] | None,
     format: Format | None,
@@ -28,18 +32,40 @@ def predict(
 ) -> None:
     paths = [Path(find_data(name)) for name in inputs]
     if to != "marked":
-        model_files = [Path(model), *Path(model).glob("**/spanwright.json")]
+        models = [Path(name) for name in (model, *ensemble, *classifier)]
+        model_files = [
+            *models,
+            *(file for path in models for file in path.glob("**/spanwright.json")),
+        ]
         formats.check_output(output, to, [*paths, *model_files, *filter(None, [articles])])
     elif output not in (None, "-"):
         raise ConfigError("--to marked is for reading on screen. Leave out -o, or name a format.")
     documents = formats.read_many(paths, format=format, encoding=encoding, articles=articles)
-    loaded = spanwright.load(model, device=device)
+    loaded = spanwright.load(
+        model,
+        ensemble=ensemble,
+        combine=combine,
+        classifier=classifier,
+        rules=None if rules is None else _parse_yaml_rules(rules),
+        device=device,
+    )
     predicted = loaded.predict(documents, batch_size=batch_size, progress=True)
     if to == "marked":
         for document in predicted:
             print(mark(document))
     else:
         formats.write(predicted, output, format=to, inputs=paths)
+
+
+def _parse_yaml_rules(rules: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(rules) or []
+    except yaml.YAMLError as error:
+        raise ConfigError(
+            f"--rules {rules} is not valid YAML. Write a list such as '[repetition, duplicates]'."
+        ) from error
 
 
 def score(

@@ -1,27 +1,54 @@
 """A trained model, ready to predict."""
 
+import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from lightning_modules.model_folder import load_module
+from postprocess import RuleSpec, divide_rules
+from spanwright.ensemble import Combination, Ensemble
 from standoff import Document
-from standoff.errors import ConfigError, DataError
+from standoff.errors import ConfigError, DataError, ModelError
+
+logger = logging.getLogger(__name__)
 
 Input = str | Sequence[str] | Document
 
 
 class Model:
-    """What `spanwright.load` returns."""
+    """What `spanwright.load` returns, and documents the arguments of.
 
-    def __init__(self, path: Path, device: str | None = None) -> None:
+    Attributes:
+        stages: A tagger, a classifier, or the one and then the other; each may be an ensemble.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[Path],
+        combine: Combination | None,
+        classifiers: Sequence[Path],
+        rules: Sequence[RuleSpec] | None,
+        device: str | None,
+    ) -> None:
         target = _choose_device(device)
-        self.module = load_module(path).to(target)
+        self.stages = [Ensemble(members, target, combine)]
+        if classifiers:
+            self.stages.append(Ensemble(classifiers, target, None))
+            if [stage.classifies for stage in self.stages] != [False, True]:
+                raise ModelError(
+                    f"With --classifier, {members[0]} must be a tagger and {classifiers[0]} a "
+                    "classifier, and they are not. To combine models of one kind, use --ensemble."
+                )
+        if rules is not None:
+            shares = divide_rules(rules) if classifiers else (rules,)
+            for stage, share in zip(self.stages, shares, strict=True):
+                stage.use_rules(share)
 
     @property
     def labels(self) -> list[str]:
-        return list(self.module.blueprint.labels)
+        return list(self.stages[-1].labels)
 
     def predict(
         self,
@@ -34,7 +61,8 @@ class Model:
 
         Args:
             inputs: Texts, lists of words (one sentence each) or Documents; or a single text
-                or Document. A Document keeps everything but its spans.
+                or Document. A Document keeps everything but its spans, which a tagger
+                replaces and a classifier labels.
             batch_size: Examples run at once.
             progress: Whether long work shows progress on standard error.
         """
@@ -42,7 +70,33 @@ class Model:
             raise ConfigError(f"The batch size is {batch_size}; it must be at least 1.")
         items = [inputs] if isinstance(inputs, str | Document) else inputs
         documents = [_to_document(item, index) for index, item in enumerate(items)]
-        return self.module.annotate(documents, batch_size, progress=progress)
+        first, *later = self.stages
+        if first.classifies:
+            _check_given_spans(documents)
+        documents = first.predict(documents, batch_size, progress)
+        for stage in later:
+            documents = stage.predict(list(map(_once_each, documents)), batch_size, progress)
+        return documents
+
+
+def _check_given_spans(documents: Sequence[Document]) -> None:
+    if documents and not any(document.spans for document in documents):
+        logger.warning(
+            "The input has no spans for this classifier to label. To find them first: "
+            "spanwright predict TAGGER INPUT --classifier CLASSIFIER"
+        )
+    for document in documents:
+        for span in document.spans:
+            if not 0 <= span.start < span.end <= len(document.text):
+                raise DataError(
+                    f"Document {document.id!r}: ({span.start}, {span.end}) is not a span of its "
+                    f"{len(document.text)} characters. Offsets count characters, end exclusive."
+                )
+
+
+def _once_each(document: Document) -> Document:
+    """A found span gets one label, though a union of typed taggers can list it twice."""
+    return replace(document, spans=tuple({(s.start, s.end): s for s in document.spans}.values()))
 
 
 def _to_document(item: Input, index: int) -> Document:

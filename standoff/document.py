@@ -23,6 +23,8 @@ class Span:
     label: str = UNTYPED
     score: float | None = None
     rules: tuple[str, ...] = ()
+    # Its place among a PTC file's rows, where they are not grouped by article; otherwise 0.
+    row: int = field(default=0, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

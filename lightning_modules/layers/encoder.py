@@ -1,6 +1,6 @@
 """A transformer of any family, behind one interface."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -57,24 +57,68 @@ class Encoder(nn.Module):
             or getattr(config, "type_vocab_size", 0) > 1,
         )
         only_encoder = config.is_encoder_decoder and not use_decoder
-        self.transformer = transformer.get_encoder() if only_encoder else transformer
+        self.transformer = (
+            getattr(transformer, "encoder", transformer) if only_encoder else transformer
+        )
+        self._decodes = config.is_encoder_decoder and use_decoder
+        # With no CLS in front (XLNet, GPT-2) or under a decoder, the last state sums up the text.
+        self.summary_is_last: bool = self._decodes or self.subwords.text_start == 0
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the last states, ``(windows, subwords, hidden)``."""
-        inputs = {name: batch[name].split(_WINDOWS_AT_ONCE) for name in _INPUTS if name in batch}
-        return torch.cat(
-            [
-                self.transformer(**dict(zip(inputs, part, strict=True))).last_hidden_state
-                for part in zip(*inputs.values(), strict=True)
-            ]
-        )
+        return torch.cat([output.last_hidden_state for output in self._run(batch)])
+
+    def states(self, batch: Batch, layer: int) -> tuple[Tensor, Tensor]:
+        """Return the last states and those of `layer`, each ``(windows, subwords, hidden)``."""
+        if layer == -1:
+            last = self(batch)
+            return last, last
+        parts = [
+            (output.last_hidden_state, self._all_states(output)[layer])
+            for output in self._run(batch, output_hidden_states=True)
+        ]
+        return torch.cat([last for last, _ in parts]), torch.cat([chosen for _, chosen in parts])
+
+    @torch.no_grad()
+    def check_layer(self, layer: int) -> None:
+        """Refuse a layer that is not there, or that Funnel has pooled to fewer positions."""
+        if layer == -1:
+            return
+        (output,) = self._run(self._probe(), output_hidden_states=True)
+        shapes = [states.shape for states in self._all_states(output)]
+        usable = [at for at, shape in enumerate(shapes) if shape == output.last_hidden_state.shape]
+        if (layer if layer >= 0 else layer + len(shapes)) not in usable:
+            raise ConfigError(
+                f"--model.span_layer is {layer}, but this encoder has a state for each subword "
+                f"only in layers {', '.join(map(str, usable))}."
+            )
+
+    def add_markers(self) -> tuple[int, int]:
+        """Add two ids that the tokenizer does not know, so that no text can produce them."""
+        size: int = self.transformer.get_input_embeddings().num_embeddings
+        self.transformer.resize_token_embeddings(size + 2, mean_resizing=False)
+        return size, size + 1
+
+    def _run(self, batch: Batch, **options: bool) -> Iterator[Any]:
+        for start in range(0, len(batch["input_ids"]), _WINDOWS_AT_ONCE):
+            part = slice(start, start + _WINDOWS_AT_ONCE)
+            yield self.transformer(**{n: batch[n][part] for n in _INPUTS if n in batch}, **options)
+
+    def _all_states(self, output: Any) -> Sequence[Tensor]:
+        states: Sequence[Tensor] = output[
+            "decoder_hidden_states" if self._decodes else "hidden_states"
+        ]
+        return states
+
+    def _probe(self) -> Batch:
+        return self.subwords.pad([self.subwords.window([0] * 4)])
 
     def unused_parameters(self) -> set[str]:
         """Name the transformer's parameters that the states do not depend on, such as a pooler."""
         was_training = self.training
         self.eval()
         with torch.enable_grad():
-            states = self(self.subwords.pad([self.subwords.window([0] * 4)]))
+            states = self(self._probe())
         self.train(was_training)
         # Walking the graph finds them without the time and memory of a backward pass.
         seen, pending = set(), [states.grad_fn]

@@ -78,7 +78,7 @@ def differences(old: Config, new: Config, ignoring: Container[str]) -> list[str]
 
 
 def _flatten(config: Config) -> Config:
-    flat = {}
+    flat: Config = {}
     for key, value in config.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{option}": inner for option, inner in value.items()}

@@ -42,7 +42,7 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
 
     home = RunFolder.of_checkpoint(own.ckpt_path)
     documents, source = _documents(session, checkpoint, split, home)
-    trained_on = set(checkpoint.blueprint.training_texts)
+    trained_on = checkpoint.blueprint.seen_texts
     if seen := sum(fingerprint(document.text) in trained_on for document in documents):
         logger.warning("The model was trained on %d of these %d documents.", seen, len(documents))
     data.encode(split, documents, model.featurizer)
@@ -60,12 +60,17 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
         "documents_trained_on": seen,
         "checkpoint": str(own.ckpt_path.absolute()),
         "epoch": checkpoint.run.get("epoch"),
-        "rules": [],
+        "rules": [rule.spec() for rule in model.rules],
+        "f1_by_rule": evaluation.by_rule,
         **evaluation.extras,
         **evaluation.score.to_json(),
     }
     write_text(folder / "metrics.json", json.dumps(record, indent=2) + "\n")
     print(evaluation.score.to_table())
+    if evaluation.by_rule:
+        print(f"\n{evaluation.rule_table()}")
+    if "nesting_t" in evaluation.extras:
+        print(f"The nesting rule's t, tuned on validation data: {evaluation.extras['nesting_t']}")
     if "flattened_f1" in evaluation.extras:
         print(f"F1 against flattened gold: {100 * evaluation.extras['flattened_f1']:.2f}")
     logger.info("Wrote metrics.json and predictions.jsonl to %s", folder)
@@ -79,7 +84,7 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
         session,
         home if is_own_test else run,
         command,
-        evaluation.figures(split),
+        split,
         checkpoint.step,
         is_own_test,
     )
@@ -108,6 +113,7 @@ def _restore(
         )
     session.model.build(checkpoint.blueprint)
     session.model.load_state_dict(checkpoint.weights)
+    session.model.use_rules(session.settings["rules"], will_tune=command == "validate")
     return session
 
 
@@ -131,11 +137,11 @@ def _log(
     session: Session,
     run: RunFolder,
     command: Command,
-    figures: dict[str, float],
+    split: str,
     step: int,
     joins_run: bool,
 ) -> None:
-    name = run.path.absolute().name
+    name, evaluation = run.path.absolute().name, session.model.evaluation
     with ExitStack() as cleanup:
         loggers = list(session.trainer.loggers)
         if session.uses_wandb:
@@ -147,7 +153,11 @@ def _log(
                 job_type="fit" if joins_run else command,
                 log_config=not joins_run,
             )
-            loggers.append(cleanup.enter_context(tracking))
+            tracker = cleanup.enter_context(tracking)
+            loggers.append(tracker)
+            if evaluation.by_rule:
+                rows = [[name, f1] for name, f1 in evaluation.by_rule.items()]
+                tracker.log_table(f"{split}/rule_table", ["rules", "f1"], rows, step=step)
         for destination in loggers:
-            destination.log_metrics(figures, step)
+            destination.log_metrics(evaluation.figures(split), step)
             destination.save()

@@ -59,7 +59,7 @@ def fit(arguments: list[str]) -> None:
         model.build(last.blueprint)
         logger.info("Resuming after epoch %d.", last.run["epoch"])
     del last
-    model.prepare_training(data)
+    model.prepare_training(data, settings["rules"])
 
     # Only now that the input has proved good is anything written, and only by the first process.
     if trainer.is_global_zero:
@@ -88,7 +88,7 @@ def fit(arguments: list[str]) -> None:
             trainer.loggers.append(cleanup.enter_context(tracking))
         _train(session, run, run.last if resumed_step else None)
     if trainer.is_global_zero:
-        _record_end(run)
+        _record_end(run, has_rules=bool(model.rules))
 
 
 def _plan(own: Namespace, arguments: list[str]) -> tuple[Session, RunFolder | None, bool]:
@@ -146,13 +146,14 @@ def _train(session: Session, run: RunFolder, checkpoint: Path | None) -> None:
         raise SystemExit(143 if isinstance(stop, SIGTERMException) else 130) from None
 
 
-def _record_end(run: RunFolder) -> None:
+def _record_end(run: RunFolder, *, has_rules: bool) -> None:
     if not run.best.exists():
         raise ConfigError("No epoch was run, so there is no model. Raise --trainer.max_epochs.")
     save_model_folder(load_module(run.best), run.model)
     best = read_checkpoint(run.best).run
     if best["f1"] is not None:
-        print(f"Best validation F1: {100 * best['f1']:.2f}, after epoch {best['epoch']}")
+        name = "F1 before rules" if has_rules else "F1"
+        print(f"Best validation {name}: {100 * best['f1']:.2f}, after epoch {best['epoch']}")
     print(f"Checkpoint: {run.best}\nModel: {run.model}")
 
 

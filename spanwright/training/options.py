@@ -169,6 +169,12 @@ class Session(LightningCLI):
             default=2,
             help="Epochs between periodic checkpoints; 0 keeps only the best and the last.",
         )
+        parser.add_argument(
+            "--rules",
+            type=list[str | dict[str, Any]],
+            default=[],
+            help="Post-processing, in order, such as '[repetition, {gazetteer: {bonus: 0.4}}]'.",
+        )
         parser.add_class_arguments(WandbOptions, "wandb")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
@@ -178,8 +184,9 @@ class Session(LightningCLI):
         for option in ("data.train", "data.val", "data.test", "data.articles"):
             if self.config[option] is not None:
                 self.config[option] = str(Path(find_data(self.config[option])).absolute())
-        if (encoder := Path(self.config["model.encoder"]).expanduser()).is_dir():
-            self.config["model.encoder"] = str(encoder.absolute())
+        for option in ("model.encoder", "model.init_from"):
+            if (name := self.config.get(option)) and Path(name).expanduser().exists():
+                self.config[option] = str(Path(name).expanduser().absolute())
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         options = self.config_init["trainer"]

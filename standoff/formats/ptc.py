@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +61,9 @@ def parse(
     texts = _read_articles(folder, encoding) if folder else {}
 
     spans: dict[str, list[Span]] = {}
-    for row in rows:
+    runs = [article for article, _ in groupby(row.article for row in rows)]
+    interleaved = len(runs) > len(set(runs))
+    for number, row in enumerate(rows):
         if row.columns != rows[0].columns:
             raise DataError(
                 f"{row.place}: {row.columns} columns, but {rows[0].place} has {rows[0].columns}. "
@@ -71,7 +75,8 @@ def parse(
                 "with --articles (--data.articles in training)."
             )
         check_range(row.place, row.span.start, row.span.end, texts.get(row.article))
-        spans.setdefault(row.article, []).append(row.span)
+        span = replace(row.span, row=number) if interleaved else row.span
+        spans.setdefault(row.article, []).append(span)
 
     one_article = _ONE_ARTICLE_LABELS.match(path.name)
     without_rows = [
@@ -97,10 +102,11 @@ def render(documents: Sequence[Document], losses: Losses) -> str:
                         f"Document {document.id!r}: {name!r} cannot be a column of a PTC row. "
                         "Remove its tabs, line breaks and outer spaces, or write JSONL."
                     )
-            lines.append("\t".join([*names, str(span.start), str(span.end)]) + "\n")
+            lines.append((span.row, "\t".join([*names, str(span.start), str(span.end)]) + "\n"))
+    lines.sort(key=lambda line: line[0])
     losses.add("texts left out (PTC rows hold none)", sum(d.has_text for d in documents))
     losses.add_jsonl_only_fields(documents)
-    return losses.make_encodable("".join(lines))
+    return losses.make_encodable("".join(text for _, text in lines))
 
 
 def _cells(line: str) -> list[str]:

@@ -170,8 +170,11 @@ def test_how_text_is_cut_is_saved_in_the_model(cli, fit_arguments):
     tagged = [Document.from_words(str(n), [["x-ray", f"w{n}"]]) for n in range(12)]
     formats.write([replace(d, spans=(Span(0, 5, "A"),)) for d in tagged], "in.conll")
     cli(*fit_arguments, "--data.train", "in.conll", "--model.line_breaks_end_sentences", "true")
-    cut = spanwright.load("runs/tagger").module.featurizer.segment(
-        Document("d", "an x-ray\nof tin")
+    cut = (
+        spanwright.load("runs/tagger")
+        .stages[0]
+        .members[0]
+        .featurizer.segment(Document("d", "an x-ray\nof tin"))
     )
     assert cut.sentences == ((0, 8), (9, 15))
     assert cut.words[1] == (3, 8)
@@ -196,7 +199,7 @@ BAD_FILES = {
         ),
         (["--data.test", "absent.conll"], "Correct --data.test"),
         (["--data.train", "null"], "no training data"),
-        (["--data.train", "empty.jsonl"], "no spans"),
+        (["--data.train", "empty.jsonl"], "no labelled spans"),
         (["--data.train", "ragged.conll"], "ragged.conll:3"),
         (["--data.val", "outside.jsonl"], "outside.jsonl:1"),
         (["--model.encoder", "./absent"], "The encoder ./absent cannot be loaded"),

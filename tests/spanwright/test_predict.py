@@ -22,7 +22,9 @@ def eager_model(trained_run):
     """Makes every word a span of its own, and so shows every border that a model can draw."""
     model = spanwright.load(trained_run / "model")
     with torch.no_grad():
-        model.module.head.projection.bias[model.module.featurizer.tags.index("B-Metal")] = 1000
+        model.stages[0].members[0].head.projection.bias[
+            model.module.featurizer.tags.index("B-Metal")
+        ] = 1000
     return model
 
 

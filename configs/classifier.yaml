@@ -1,0 +1,19 @@
+# Labels for your own spans: spanwright fit --config classifier --data.train my.jsonl
+name: classifier
+patience: 3
+# A span that the input lists twice gets two different labels.
+rules: [duplicates]
+model:
+  class_path: SpanClassifier
+  encoder: FacebookAI/roberta-base
+  length: number
+  span_pooling: mean
+  learning_rate: 3.0e-5
+  head_learning_rate: 1.0e-3
+  warmup: 0.1
+  metric: labels
+data:
+  class_path: SpanClassificationDataModule
+  batch_size: 16
+trainer:
+  max_epochs: 10

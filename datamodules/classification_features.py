@@ -1,0 +1,175 @@
+"""Documents to one example for each distinct span: its windows, features and labels."""
+
+import logging
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+import postprocess
+from datamodules.features import Batch, Example, Purpose
+from datamodules.span_inputs import SpanWindow, lay_out
+from datamodules.subwords import Subwords
+from standoff import Document
+from standoff.document import Range
+from standoff.segmentation import segment
+
+logger = logging.getLogger(__name__)
+
+LengthUnit = Literal["characters", "words", "subwords"]
+
+# No subword is this long on average, so context beyond it could never fit in a window.
+_CHARACTERS_PER_SUBWORD = 20
+
+
+@dataclass(frozen=True, slots=True)
+class SpanExample(Example):
+    """A span, encoded once however many rows the input has for it.
+
+    Attributes:
+        offsets: Its place in the document's text.
+        windows: Its encoder inputs; more than one only for a very long span.
+        length: Its length in the chosen unit.
+        marks: Its counts of question and exclamation marks.
+        gazetteer: Each label's share of the phrase's occurrences in training, or nothing.
+        labels: Its gold labels; None when predicting.
+    """
+
+    offsets: Range
+    windows: list[SpanWindow]
+    length: int
+    marks: tuple[int, int]
+    gazetteer: list[float]
+    labels: list[int] | None
+
+
+@dataclass
+class ClassificationFeaturizer:
+    """The classifier's encoding. `SpanClassifier` documents the settings.
+
+    Attributes:
+        markers: The ids that enclose the span, or None for the pair (span, context).
+        knowledge: What holds the gazetteer, or None if it is not a feature.
+    """
+
+    subwords: Subwords
+    labels: list[str]
+    markers: tuple[int, int] | None
+    length_unit: LengthUnit
+    knowledge: postprocess.Knowledge | None
+    line_breaks_end_sentences: bool
+
+    def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[SpanExample]:
+        parts = [dict(self._parts(document)) for document in documents]
+        pieces = self.subwords.split(
+            word for spans in parts for three in spans.values() for part in three for word in part
+        )
+        examples = []
+        for index, (document, shares) in enumerate(
+            zip(documents, self._gazetteer_shares(documents, purpose), strict=True)
+        ):
+            gold = {} if purpose == "prediction" else self._gold(document)
+            for (start, end), words in parts[index].items():
+                before, span, after = ([id for w in part for id in pieces[w]] for part in words)
+                windows = lay_out(self.subwords, before, span, after, self.markers)
+                phrase = document.text[start:end]
+                lengths = {"characters": end - start, "words": len(words[1]), "subwords": len(span)}
+                labels = gold.get((start, end))
+                examples.append(
+                    SpanExample(
+                        document=index,
+                        subwords=sum(len(window.ids) for window, _ in windows),
+                        words=sum(map(len, words)),
+                        decisions=len(labels or ()),
+                        offsets=(start, end),
+                        windows=windows,
+                        length=lengths[self.length_unit],
+                        marks=(phrase.count("?"), phrase.count("!")),
+                        gazetteer=shares.get((start, end), []),
+                        labels=labels,
+                    )
+                )
+        if purpose == "training":
+            rows = sum(len(document.spans) for document in documents)
+            if repeated := rows - sum(example.decisions for example in examples):
+                logger.warning("Of %d training spans, %d left out as duplicates.", rows, repeated)
+        return examples
+
+    def collate(self, examples: Sequence[SpanExample]) -> Batch:
+        """Pad spans into a batch.
+
+        Returns:
+            The encoder's inputs and ``span_mask``, ``(windows, subwords)``; ``owner``, each
+            window's span, ``(windows,)``; ``length``, ``(spans,)``; ``marks``, ``(spans, 2)``;
+            ``gazetteer`` and perhaps the multi-hot ``targets``, ``(spans, labels)``.
+        """
+        windows = [window for example in examples for window in example.windows]
+        batch = self.subwords.pad([window for window, _ in windows])
+        batch["span_mask"] = torch.zeros_like(batch["input_ids"], dtype=torch.bool)
+        for row, (_, span) in enumerate(windows):
+            batch["span_mask"][row, span.start : span.stop] = True
+        batch["owner"] = torch.tensor([at for at, e in enumerate(examples) for _ in e.windows])
+        batch["length"] = torch.tensor([example.length for example in examples])
+        batch["marks"] = torch.tensor([example.marks for example in examples])
+        batch["gazetteer"] = torch.tensor([example.gazetteer for example in examples])
+        if examples[0].labels is not None:
+            batch["targets"] = torch.zeros(len(examples), len(self.labels))
+            for row, example in enumerate(examples):
+                batch["targets"][row, example.labels] = 1
+        return batch
+
+    def _parts(self, document: Document) -> Iterator[tuple[Range, list[list[str]]]]:
+        """Yield each distinct span's offsets, and the words before, in and after it.
+
+        In text order, so that the order of the input's rows cannot reach the model. The words
+        are cut at whitespace only, which gives the subwords of running text.
+        """
+        if not document.spans:
+            return
+        text, reach = document.text, self.subwords.max_length * _CHARACTERS_PER_SUBWORD
+        segmented = segment(document, line_breaks_end_sentences=self.line_breaks_end_sentences)
+        starts = [0, *(start for start, _ in segmented.sentences or ()), len(text)]
+        for start, end in sorted({(span.start, span.end) for span in document.spans}):
+            phrase = text[start:end]
+            # Whitespace at a span's edge must not bring in the neighbouring sentence.
+            first, last = end - len(phrase.lstrip()), start + len(phrase.rstrip())
+            left = max(starts[bisect_right(starts, first) - 1], start - reach)
+            right = min(starts[bisect_left(starts, last)], end + reach)
+            yield (
+                (start, end),
+                [text[left:start].split(), phrase.split() or [""], text[end:right].split()],
+            )
+
+    def _gold(self, document: Document) -> dict[Range, list[int]]:
+        given: defaultdict[Range, set[str]] = defaultdict(set)
+        for span in document.spans:
+            given[span.start, span.end].add(span.label)
+        return {
+            offsets: [at for at, label in enumerate(self.labels) if label in labels]
+            for offsets, labels in given.items()
+        }
+
+    def _gazetteer_shares(
+        self, documents: Sequence[Document], purpose: Purpose
+    ) -> list[dict[Range, list[float]]]:
+        if (knowledge := self.knowledge) is None:
+            return [{} for _ in documents]
+        if purpose == "training":
+            shares = postprocess.out_of_fold_distributions(documents, self.labels)
+        else:
+            shares = [
+                [
+                    postprocess.gazetteer_distribution(
+                        knowledge, d.text[s.start : s.end], self.labels
+                    )
+                    for s in d.spans
+                ]
+                for d in documents
+            ]
+        return [
+            {(span.start, span.end): row for span, row in zip(document.spans, rows, strict=True)}
+            for document, rows in zip(documents, shares, strict=True)
+        ]

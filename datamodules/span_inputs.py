@@ -1,0 +1,54 @@
+"""Laying a span and its context out in encoder windows, with the span always whole."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from datamodules.subwords import Subwords, Window
+
+InputForm = Literal["pair", "markers"]
+
+
+class SpanWindow(NamedTuple):
+    """An encoder input, and the positions in it of the span's subwords."""
+
+    window: Window
+    span: range
+
+
+def lay_out(
+    subwords: Subwords,
+    before: Sequence[int],
+    span: Sequence[int],
+    after: Sequence[int],
+    markers: tuple[int, int] | None,
+) -> list[SpanWindow]:
+    """Make the pair (span, context) or, given two marker ids, one marked sequence.
+
+    The context gets the room that the span leaves, and loses what is farthest from the span.
+    A span too long for one window is divided evenly among several.
+    """
+    capacity = subwords.capacity - len(markers) if markers else subwords.pair_capacity
+    count = -(-len(span) // capacity)
+    windows = []
+    for part in range(count):
+        start, end = len(span) * part // count, len(span) * (part + 1) // count
+        piece, room = span[start:end], capacity - (end - start)
+        left, right = [*before, *span[:start]], [*span[end:], *after]
+        first = subwords.text_start
+        if markers:
+            left, right = _nearest(left, right, room)
+            window = subwords.window([*left, markers[0], *piece, markers[1], *right])
+            first += len(left) + 1
+        else:
+            # The context repeats the span. Short of room for that, it skips it.
+            repeated = piece if len(piece) <= room else []
+            left, right = _nearest(left, right, room - len(repeated))
+            window = subwords.pair(piece, [*left, *repeated, *right])
+        windows.append(SpanWindow(window, range(first, first + len(piece))))
+    return windows
+
+
+def _nearest(left: list[int], right: list[int], room: int) -> tuple[list[int], list[int]]:
+    """Give each side half of the room, and whatever the other side does not need."""
+    kept_left = min(len(left), max(room // 2, room - len(right)))
+    return left[len(left) - kept_left :], right[: room - kept_left]

@@ -1,0 +1,127 @@
+"""The module that labels given spans."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+
+from datamodules.classification_features import ClassificationFeaturizer, LengthUnit, SpanExample
+from datamodules.features import Batch, EncodedCorpus
+from datamodules.span_inputs import InputForm
+from datamodules.splits import Splits
+from lightning_modules.base import SpanModule
+from lightning_modules.layers.fusion import FusionHead, LengthFeature, SpanPooling
+from lightning_modules.pretrained import Pretrained
+from lightning_modules.transfer import encoder_of_tagger
+from postprocess import Prediction
+from standoff import Document
+from standoff.document import Range
+from standoff.errors import DataError
+
+
+class SpanClassifier(SpanModule):
+    """Labels each span from the sentence vector, fused with features of the span.
+
+    Args:
+        input_form: The pair (span, sentence), or the sentence with markers around the span.
+        length: The span's length as a feature: a log-scaled number, or an embedded bin.
+        length_unit: What the length counts.
+        punctuation: Use the span's counts of ? and ! as features.
+        span_pooling: Use the mean or maximum of the span's subword states as a feature.
+        span_layer: The layer of those states: 0 is the embeddings, -1 the last.
+        gazetteer: Use the labels that the phrase had in training as a feature. The model
+            folder then holds phrases from the training data.
+        init_from: A trained tagger whose encoder to start from, in place of --model.encoder.
+    """
+
+    LABELS_GIVEN_SPANS = True
+
+    featurizer: ClassificationFeaturizer
+    head: FusionHead
+
+    def __init__(
+        self,
+        input_form: InputForm = "pair",
+        length: LengthFeature = "none",
+        length_unit: LengthUnit = "words",
+        punctuation: bool = False,
+        span_pooling: SpanPooling = "none",
+        span_layer: int = -1,
+        gazetteer: bool = False,
+        init_from: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+
+    @property
+    def needs_gazetteer(self) -> bool:
+        return bool(self.hparams["gazetteer"])
+
+    def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
+        labels = sorted({span.label for document in documents for span in document.spans})
+        if len(labels) < 2:
+            raise DataError(
+                f"Every training span has the label {labels[0]!r}, so there is nothing to choose "
+                "between. Give --data.train labelled spans, or train a tagger to find them."
+            )
+        return labels, {}
+
+    def load_encoder(self, splits: Splits) -> Pretrained:
+        if self.hparams["init_from"] is None:
+            return super().load_encoder(splits)
+        return encoder_of_tagger(Path(self.hparams["init_from"]), splits)
+
+    def build_head(self) -> None:
+        self.encoder.check_layer(self.hparams["span_layer"])
+        self.featurizer = ClassificationFeaturizer(
+            self.encoder.subwords,
+            self.blueprint.labels,
+            markers=self.encoder.add_markers() if self.hparams["input_form"] == "markers" else None,
+            length_unit=self.hparams["length_unit"],
+            knowledge=self.blueprint.knowledge if self.hparams["gazetteer"] else None,
+            line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
+        )
+        self.head = FusionHead(
+            self.encoder.hidden_size,
+            len(self.blueprint.labels),
+            dropout=self.hparams["dropout"],
+            length=self.hparams["length"],
+            punctuation=self.hparams["punctuation"],
+            span_pooling=self.hparams["span_pooling"],
+            gazetteer=self.hparams["gazetteer"],
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return logits, ``(spans, labels)``."""
+        last, chosen = self.encoder.states(batch, self.hparams["span_layer"])
+        summaries = last[:, 0]
+        if self.encoder.summary_is_last:
+            windows = torch.arange(len(last), device=last.device)
+            summaries = last[windows, batch["attention_mask"].sum(dim=1) - 1]
+        logits: Tensor = self.head(summaries, chosen, batch)
+        return logits
+
+    def loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        # One cross-entropy for each of a span's labels, from one pass of the encoder.
+        return -(scores.log_softmax(dim=1) * batch["targets"]).sum(dim=1)
+
+    def decode(self, scores: Tensor, batch: Batch) -> list[list[float]]:
+        return scores.softmax(dim=1).tolist()
+
+    def assemble(
+        self, corpus: EncodedCorpus, outputs: Mapping[int, list[float]]
+    ) -> list[Prediction]:
+        rows: list[dict[Range, list[float]]] = [{} for _ in corpus.documents]
+        for index, probabilities in outputs.items():
+            example = cast(SpanExample, corpus.examples[index])
+            rows[example.document][example.offsets] = probabilities
+        predictions = []
+        for document, known in zip(corpus.documents, rows, strict=True):
+            # All of them, unless the trainer limits the batches.
+            spans = tuple(span for span in document.spans if (span.start, span.end) in known)
+            table = [known[span.start, span.end] for span in spans]
+            predictions.append(Prediction(replace(document, spans=spans), table))
+        return predictions
