@@ -17,7 +17,8 @@ class TrainingBatches(Sampler[list[int]]):
     """This process's share of each shuffled global batch, in `accumulation` parts.
 
     The global batches depend only on the seed and the epoch. So a run takes the same steps on
-    any number of devices, and a resumed run takes the steps that it would have taken.
+    any number of devices, and a resumed run takes the steps that it would have taken. The parts
+    of an epoch's one short batch can be empty.
     """
 
     def __init__(
@@ -55,8 +56,6 @@ class TrainingBatches(Sampler[list[int]]):
         generator.shuffle(batches)
         parts = self.world_size * self.accumulation
         for batch in batches:
-            # A process with nothing to do would leave the others waiting for its gradients.
-            batch += generator.choices(order, k=max(0, parts - len(batch)))
             for part in range(self.rank, parts, self.world_size):
                 yield batch[part::parts]
 

@@ -42,7 +42,7 @@ class Featurizer(Protocol):
 
 @dataclass(frozen=True)
 class IndexedBatch:
-    """Tensors, with the indices of the examples that they hold."""
+    """Tensors, with the indices of the examples that they hold; none for a mere filler."""
 
     indices: list[int]
     tensors: Batch
@@ -72,4 +72,6 @@ class EncodedCorpus(Dataset[IndexedBatch]):
         return [example.subwords for example in self.examples]
 
     def __getitem__(self, indices: list[int]) -> IndexedBatch:
-        return IndexedBatch(indices, self.collate([self.examples[index] for index in indices]))
+        # A process with no examples must still run the model, or the others wait for its gradients.
+        chosen = [self.examples[index] for index in indices or [0]]
+        return IndexedBatch(indices, self.collate(chosen))

@@ -261,7 +261,7 @@ class SpanModule(LightningModule, ABC):
         torch.manual_seed(hash((run_seed(), self.current_epoch, self.global_rank)))
 
     def training_step(self, batch: IndexedBatch, batch_index: int) -> dict[str, Tensor]:
-        total = self.loss(self(batch.tensors), batch.tensors).sum()
+        total = self.loss(self(batch.tensors), batch.tensors)[: len(batch.indices)].sum()
         # Lightning and DDP average over a step's parts. With a constant divisor the step is the
         # same however it is divided, and a word weighs the same in a batch of short sentences.
         parts = self.trainer.world_size * self.trainer.accumulate_grad_batches

@@ -26,6 +26,7 @@ def cli(capsys, tmp_path, monkeypatch):
     from cli import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WANDB_DATA_DIR", str(tmp_path / "wandb-data"))
 
     def run(*arguments, status=0):
         capsys.readouterr()
@@ -82,6 +83,22 @@ def trained_run(tmp_path_factory, fit_arguments):
 
     folder = tmp_path_factory.mktemp("trained") / "run"
     assert main([*fit_arguments, "--model.lowercase", "true", "--run_dir", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def classifier_arguments(toy_options, corpus):
+    return ["fit", "--config", "classifier", "--data.train", str(corpus), *toy_options]
+
+
+@pytest.fixture(scope="session")
+def classifier_run(tmp_path_factory, classifier_arguments):
+    """A finished run with every rule that needs no particular label. Tests must not change it."""
+    from cli import main
+
+    folder = tmp_path_factory.mktemp("classifier") / "run"
+    rules = "[gazetteer, duplicates, {nesting: {t: tune}}]"
+    assert main([*classifier_arguments, "--rules", rules, "--run_dir", str(folder)]) == 0
     return folder
 
 

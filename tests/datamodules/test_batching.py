@@ -24,10 +24,8 @@ def test_processes_share_the_batches_that_one_process_would_take(lengths, device
     assert {len(share) for share in shares} == {len(samplers[0])} == {len(whole) * parts}
     for step, batch in enumerate(whole):
         pieces = [piece for share in shares for piece in share[step * parts : (step + 1) * parts]]
-        assert all(pieces)
-        joined = [index for piece in pieces for index in piece]
-        assert set(joined) >= set(batch)
-        assert len(joined) == max(len(batch), devices * parts)
+        assert sorted(index for piece in pieces for index in piece) == sorted(batch)
+        assert max(map(len, pieces)) <= size
 
 
 def test_the_order_follows_from_seed_and_epoch():

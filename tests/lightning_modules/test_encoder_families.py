@@ -57,6 +57,28 @@ def test_family_trains_saves_reloads_and_predicts(
     )
 
 
+@pytest.mark.parametrize("input_form", ["pair", "markers"])
+@pytest.mark.parametrize(("family", "use_decoder"), VARIANTS)
+def test_family_classifies_saves_and_reloads(
+    cli, classifier_arguments, encoder, family, use_decoder, input_form
+):
+    cli(
+        *classifier_arguments,
+        *("--model.encoder", encoder(family), "--model.use_decoder", use_decoder),
+        *("--model.input_form", input_form, "--model.span_layer", 0, "--model.max_length", 32),
+        *("--trainer.max_epochs", 2, "--data.batch_size", 12, "--run_dir", "run"),
+    )
+    cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
+    gold, tested = formats.read("run/splits/test.jsonl"), formats.read("run/test/predictions.jsonl")
+    model = spanwright.load("run/model", device="cpu")
+    assert model.predict(gold) == tested
+    if (family, use_decoder) != ("bart", "true"):
+        assert list(map(found, tested)) == list(map(found, gold))
+    for batched, alone in zip(tested, model.predict(gold, batch_size=1), strict=True):
+        expected = [span.score for span in batched.spans]
+        assert [span.score for span in alone.spans] == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_word_gets_subwords_and_none_is_special(encoder, family):
     subwords = build(encoder(family)).subwords
@@ -77,6 +99,13 @@ def test_a_window_is_what_the_tokenizer_makes_of_running_text(encoder, family):
     expected = subwords.tokenizer(" copper wire", return_token_type_ids=True)
     assert window == (expected["input_ids"], expected["token_type_ids"])
     assert window.ids[subwords.text_start] == pieces["copper"][0]
+
+    pair = subwords.pair(pieces["copper"], pieces["wire"])
+    if family == "gpt2":
+        assert pair.ids == [*pieces["copper"], subwords.tokenizer.eos_token_id, *pieces["wire"]]
+    else:
+        expected = subwords.tokenizer(" copper", " wire", return_token_type_ids=True)
+        assert pair == (expected["input_ids"], expected["token_type_ids"])
 
 
 @pytest.mark.parametrize(

@@ -28,11 +28,15 @@ def benchmarks(tmp_path, monkeypatch):
         formats.write(part, root / f"scienceie/{split}", format="brat")
         if ptc_split:
             (articles := root / f"ptc/{split}-articles").mkdir(parents=True)
-            rows = []
+            si_rows, tc_rows = [], []
             for document in part:
                 (articles / f"article{document.id[1:]}.txt").write_text(document.text)
-                rows += [f"{document.id[1:]}\t{s.start}\t{s.end}\n" for s in document.spans]
-            (root / f"ptc/{split}-task-si.labels").write_text("".join(rows))
+                for span in document.spans:
+                    technique = {"Metal": "Repetition", "Place": "Doubt"}[span.label]
+                    si_rows.append(f"{document.id[1:]}\t{span.start}\t{span.end}\n")
+                    tc_rows.append(f"{document.id[1:]}\t{technique}\t{span.start}\t{span.end}\n")
+            (root / f"ptc/{split}-task-si.labels").write_text("".join(si_rows))
+            (root / f"ptc/{split}-task-flc-tc.labels").write_text("".join(tc_rows))
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -43,7 +47,21 @@ def test_every_task_config_trains_and_tests(cli, benchmarks, toy_options, corpus
     results = json.loads(Path("run/test/metrics.json").read_text())
     assert results["metric"] == read_config(task)["model"].get("metric", "exact")
     assert results["documents_trained_on"] == 0
-    assert results["f1"] > (0 if task == "quickstart" else 0.5)
+    assert results["f1_by_rule"].get("none", results["f1"]) > (0 if task == "quickstart" else 0.5)
+
+
+def test_tc_can_start_from_si_because_both_hold_out_the_same_articles(cli, benchmarks, toy_options):
+    cli("fit", "--config", "propaganda_si", *toy_options)
+    cli("fit", "--config", "propaganda_tc", *toy_options, "--model.init_from", "runs/propaganda_si")
+    si, tc = (formats.read(f"runs/propaganda_{task}/splits/val.jsonl") for task in ("si", "tc"))
+    assert [document.id for document in si] == [document.id for document in tc]
+
+
+@pytest.mark.parametrize("task", ["tagger", "classifier"])
+def test_configs_for_own_data_keep_no_phrases_and_assume_no_labels(cli, task):
+    config = resolved(cli, "--config", task)
+    assert set(config["rules"]) <= {"duplicates"}
+    assert not config["model"].get("gazetteer")
 
 
 def test_null_holds_validation_out_and_drops_a_benchmarks_test_set(cli, benchmarks, toy_options):

@@ -104,6 +104,21 @@ def test_three_processes_train_and_test_as_one_does(cli, command, exact_argument
     assert json.loads((first / "metrics.json").read_text())["f1"] > 0.5
 
 
+def test_three_processes_train_a_classifier_as_one_does(cli, command, exact_arguments):
+    arguments = [
+        "fit",
+        *exact_arguments[3:],
+        *("--config", "classifier", "--model.input_form", "markers", "--model.length", "bins"),
+        *("--rules", "[{nesting: {t: tune}}]", "--data.eval_batch_size", 5),
+    ]
+    cli(*arguments, "--run_dir", "one")
+    run(*command, *arguments, "--config", "3x1080", "--run_dir", "three")
+    assert losses("three") == pytest.approx(losses("one"), rel=1e-3, abs=1e-5)
+    cli("validate", "--ckpt_path", "three/checkpoints/best.ckpt")
+    alone = json.loads(Path("three/validate/metrics.json").read_text())["f1_by_rule"]["none"]
+    assert alone == read_checkpoint(Path("three/checkpoints/best.ckpt")).run["f1"] > 0.9
+
+
 def test_the_slurm_script_resumes_on_three_nodes_with_a_sharded_optimizer(
     cli, exact_arguments, tmp_path
 ):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wandb.proto.wandb_internal_pb2 import Record
 
-from standoff import formats
+from standoff import Span, formats
 from tests.toy_corpus import make_documents
 
 MARKER = "quixoticmarker"
@@ -39,6 +39,25 @@ def read_runs(folder):
         records = list(read_records(path))
         run = next(record.run for record in records if record.HasField("run"))
         yield run, [values(r.history.item) for r in records if r.HasField("history")]
+
+
+def test_a_classifier_logs_its_rule_table_and_not_its_gazetteer(cli, classifier_arguments):
+    def marked(document):
+        spans = (Span(len(document.text) + 1, len(document.text) + 1 + len(MARKER), "Metal"),)
+        return replace(document, text=f"{document.text} {MARKER}", spans=document.spans + spans)
+
+    formats.write(map(marked, make_documents(30)), "in.jsonl")
+    options = ["--data.train", "in.jsonl", "--rules", "[gazetteer]", "--trainer.logger", "true"]
+    cli(*classifier_arguments, *options, "--trainer.max_epochs", 1, "--run_dir", "run")
+    cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
+
+    logged = {name for _, history in read_runs("run") for row in history for name in row}
+    assert logged >= {f"test/rules/{name}/f1" for name in ("none", "gazetteer", "all")}
+    (table,) = Path("run/wandb").rglob("rule_table*.table.json")
+    assert [row[0] for row in json.loads(table.read_text())["data"]] == ["none", "gazetteer", "all"]
+    stem = MARKER[:10].encode()
+    assert stem in Path("run/model/spanwright.json").read_bytes()
+    assert not [p for p in Path("run/wandb").rglob("*") if p.is_file() and stem in p.read_bytes()]
 
 
 def test_with_no_login_a_run_is_recorded_offline_with_figures_and_no_text(

@@ -1,0 +1,45 @@
+import math
+
+import pytest
+import torch
+
+from lightning_modules.layers.fusion import FusionHead
+
+OFF = {"length": "none", "punctuation": False, "span_pooling": "none", "gazetteer": False}
+# Two spans; the second lies in two windows. States outside the spans are 99.
+SUMMARIES = torch.tensor([[1.0], [2.0], [4.0]])
+STATES = torch.tensor([[99.0, -1, -3], [99, 2, 99], [99, 4, 9]]).unsqueeze(-1)
+BATCH = {
+    "span_mask": STATES.squeeze(-1) != 99,
+    "owner": torch.tensor([0, 1, 1]),
+    "length": torch.tensor([5, 6]),
+    "marks": torch.tensor([[0, 1], [3, 0]]),
+    "gazetteer": torch.tensor([[0.25, 0.75], [0, 0]]),
+}
+
+
+@pytest.mark.parametrize(
+    ("feature", "added"),
+    [
+        ({}, [[], []]),
+        ({"span_pooling": "mean"}, [[-2], [5]]),
+        ({"span_pooling": "max"}, [[-1], [9]]),
+        ({"length": "number"}, [[math.log(6)], [math.log(7)]]),
+        ({"punctuation": True}, [[0, math.log(2)], [math.log(4), 0]]),
+        ({"gazetteer": True}, [[0.25, 0.75], [0, 0]]),
+    ],
+)
+def test_each_feature_is_joined_to_the_sentence_vector(feature, added):
+    head = FusionHead(1, 2, dropout=0, **{**OFF, **feature})
+    expected = torch.tensor([[1.0, *added[0]], [3.0, *added[1]]])
+    torch.testing.assert_close(head.features(SUMMARIES, STATES, BATCH), expected)
+    assert head(SUMMARIES, STATES, BATCH).shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "shared"), [([5, 6], True), ([6, 7], False), ([300, 9000], True)]
+)
+def test_lengths_in_one_bin_share_an_embedding(lengths, shared):
+    head = FusionHead(1, 2, dropout=0, **{**OFF, "length": "bins"})
+    first, second = head.features(SUMMARIES, STATES, {**BATCH, "length": torch.tensor(lengths)})
+    assert torch.equal(first[1:], second[1:]) == shared
