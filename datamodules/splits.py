@@ -2,24 +2,14 @@
 
 import hashlib
 import logging
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from standoff import Document
 from standoff.errors import DataError
+from standoff.fingerprints import fingerprint, fingerprints
 
 logger = logging.getLogger(__name__)
-
-
-def fingerprint(text: str) -> str:
-    """Hash a text so that copies saved with other line ends, spacing or accent forms agree."""
-    normal = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
-    return hashlib.sha256(normal.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
-def fingerprints(documents: Iterable[Document]) -> set[str]:
-    return {fingerprint(document.text) for document in documents}
 
 
 @dataclass(frozen=True)

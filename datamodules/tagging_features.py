@@ -11,11 +11,11 @@ from typing import NamedTuple
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from datamodules.alignment import Overlaps, align
 from datamodules.features import Batch, Example, Purpose
 from datamodules.subwords import Subwords, Window
 from datamodules.windows import plan_windows
 from standoff import UNTYPED, Document, Span
+from standoff.alignment import Overlaps, align
 from standoff.document import Range
 from standoff.segmentation import segment, trim, words_by_sentence
 from standoff.tags import Chunk, Scheme, decode_tags, encode_tags, tag_names

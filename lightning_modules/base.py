@@ -18,7 +18,7 @@ import postprocess
 from datamodules.base import SpanDataModule, Split, run_seed
 from datamodules.batching import prediction_batches
 from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
-from datamodules.splits import Splits, fingerprints
+from datamodules.splits import Splits
 from lightning_modules import checkpoint
 from lightning_modules.blueprint import Blueprint
 from lightning_modules.evaluation import Evaluation, f1_by_rule
@@ -29,6 +29,7 @@ from lightning_modules.pretrained import Pretrained, load_pretrained
 from postprocess import Prediction, Rule, RuleSpec
 from standoff import Document
 from standoff.errors import ConfigError, DataError, ModelError
+from standoff.fingerprints import fingerprints
 from standoff.progress import progress_bar
 from standoff.scoring import MetricName
 

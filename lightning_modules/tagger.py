@@ -7,7 +7,6 @@ from typing import Any, cast
 import regex
 from torch import Tensor
 
-from datamodules.alignment import Overlaps, flatten
 from datamodules.features import Batch, EncodedCorpus
 from datamodules.tagging_features import Sentence, TaggedWords, TaggingFeaturizer
 from lightning_modules.base import SpanModule
@@ -15,6 +14,7 @@ from lightning_modules.layers.tagging_heads import HeadName, TaggingHead
 from lightning_modules.metrics import score_documents
 from postprocess import Prediction
 from standoff import UNTYPED, Document, Span
+from standoff.alignment import Overlaps, flatten
 from standoff.errors import ConfigError
 from standoff.tags import Scheme
 

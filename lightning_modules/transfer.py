@@ -3,11 +3,12 @@
 import logging
 from pathlib import Path
 
-from datamodules.splits import Splits, fingerprint
+from datamodules.splits import Splits
 from lightning_modules.model_folder import load_module
 from lightning_modules.pretrained import Pretrained
 from lightning_modules.tagger import SequenceTagger
 from standoff.errors import ModelError
+from standoff.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,6 @@ import logging
 from contextlib import ExitStack
 from typing import Any, Literal
 
-from datamodules.splits import fingerprint
 from lightning_modules.checkpoint import SavedCheckpoint, read_checkpoint
 from spanwright.training.config_files import Config, differences, merge, read_config, stack
 from spanwright.training.options import Session, model_class, split_arguments
@@ -14,6 +13,7 @@ from spanwright.training.tracking import run_id, wandb_logger
 from standoff import Document, formats
 from standoff.errors import ConfigError
 from standoff.files import write_text
+from standoff.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
 

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from datamodules.splits import fingerprint, make_splits
+from datamodules.splits import make_splits
 from standoff import Document
 from standoff.errors import DataError
+from standoff.fingerprints import fingerprint
 from tests.toy_corpus import make_documents
 
 DOCUMENTS = make_documents(100)

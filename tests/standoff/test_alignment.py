@@ -1,7 +1,7 @@
 from collections import Counter
 
-from datamodules.alignment import align, flatten
 from standoff import Document, Span
+from standoff.alignment import align, flatten
 from standoff.segmentation import segment, words_by_sentence
 from tests.toy_corpus import found
 
