@@ -1,0 +1,156 @@
+"""Which config suits a corpus, as commands that are ready to run."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import regex
+
+from standoff.checks.findings import Findings
+from standoff.checks.profile import Profile
+from standoff.document import Document
+from standoff.formats.ptc import UNLABELLED
+
+# Shares of the spans, below which a case is more likely a slip than the corpus's design.
+_MANY_MULTI_LABELLED = 0.005
+_MANY_NESTED = 0.01
+
+_LONG_SPAN_WORDS = 12
+_FEWEST_DOCUMENTS = 10
+
+_ROLES = {
+    role: regex.compile(rf"(?<![a-z])(?:{names})(?![a-z])")
+    for role, names in [
+        ("train", "train|training"),
+        ("val", "dev|devel|val|valid|validation|testa"),
+        ("test", "test|testb"),
+    ]
+}
+_OPENS_SENTENCE = regex.compile(r"\W*+[\p{Lu}\d]")
+_CLOSES_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*+$")
+_INNER_FULL_STOP = regex.compile(r"\p{Ll}{3}[.?!] \p{Lu}|。\w")
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A config (None if there is nothing to train on), the reasons for it and what to run."""
+
+    config: str | None
+    notes: list[str]
+    commands: list[str]
+
+
+def advise(
+    files: Mapping[str, Profile],
+    total: Profile,
+    findings: Findings,
+    *,
+    lines_are_sentences: bool,
+    fit_options: Sequence[str],
+) -> Advice:
+    if not total.spans:
+        note = "There are no spans to train on. Annotate these texts, or give them to `predict`."
+        return Advice(None, [note], [])
+    if set(total.labels) == {UNLABELLED}:
+        note = "These spans have no labels. Give them to `predict` with a trained classifier."
+        return Advice(None, [note], [])
+
+    roles = _assign_roles({name: file for name, file in files.items() if file.spans})
+    shared = [part for role, name in roles.items() for part in (f"--data.{role}", name)]
+    shared += fit_options
+    notes: list[str] = []
+    if lines_are_sentences:
+        shared += ["--model.line_breaks_end_sentences", "true"]
+
+    def fit(config: str, *options: str) -> str:
+        return shlex.join(["spanwright", "fit", "--config", config, *shared, *options])
+
+    config = "tagger"
+    if _tags_every_word(total):
+        config = "pos"
+        notes.append("Every word is a span of its own, so this is word tagging.")
+        # The config would otherwise test on its own benchmark.
+        held_out = [] if "test" in roles else ["--data.test", "null", "--data.test_fraction", "0.1"]
+        commands = [fit("pos", *held_out)]
+    elif findings["several_labels"].count >= _MANY_MULTI_LABELLED * total.spans:
+        notes.append(
+            "Some spans have several labels, of which a tagger would learn only one. Find spans "
+            "with a tagger and label them with a classifier, which learns from all. It gives each "
+            "found span one label, and several only to a span that its input lists several times."
+        )
+        untyped = ["--model.typed", "false", "--model.metric", "boundaries"]
+        commands = [
+            fit("tagger", *untyped, "--run_dir", "runs/find"),
+            fit("classifier", "--run_dir", "runs/label"),
+            "spanwright predict runs/find/model INPUT --classifier runs/label/model",
+        ]
+    else:
+        notes.append(
+            "A tagger finds these spans" + " and labels them" * (len(total.labels) > 1) + "."
+        )
+        options = []
+        if len(total.labels) == 1 and findings["crossing"].count:
+            options += ["--model.overlaps", "union"]
+            notes.append("Spans of the one label cross, so it trains on their union.")
+        if len(total.labels) == 1 and (total.span_lengths() or {})["p90"] >= _LONG_SPAN_WORDS:
+            options += ["--model.metric", "overlap"]
+            notes.append("Spans are long, so the overlap metric gives credit for a near miss.")
+        if len(total.labels) > 1:
+            notes.append("If spans will be given and need only labels, use --config classifier.")
+        commands = [fit("tagger", *options)]
+
+    if (nested := len(findings["nested"].examples)) >= _MANY_NESTED * total.spans:
+        notes.append(
+            f"No model here finds nested spans, and {nested:,} ({nested / total.spans:.1%}) lie "
+            "inside another. A tagger learns and finds only the outer ones."
+        )
+    if lines_are_sentences:
+        notes.append("Each line looks like one sentence, so line breaks end sentences.")
+    if len(roles) < len(_ROLES) and files[roles["train"]].documents < _FEWEST_DOCUMENTS:
+        notes.append(
+            f"Whole documents are held out for scoring, and there are fewer than "
+            f"{_FEWEST_DOCUMENTS}. Annotate more, or divide long ones."
+        )
+    if findings["shared_texts"].count and len(roles) > 1:
+        notes.append("Training drops the texts that validation or test also has.")
+    if unused := [name for name in files if name not in roles.values()]:
+        notes.append(f"Left out of the command: {', '.join(unused)}.")
+    notes.append("With no GPU, add --config cpu.")
+    return Advice(config, notes, commands)
+
+
+def has_sentence_lines(documents: Iterable[Document]) -> bool:
+    """Tell one sentence a line from wrapped prose, and from one paragraph a line."""
+    breaks = between_sentences = after_paragraphs = 0
+    for document in documents:
+        if document.sentences is None:
+            for line, following in pairwise(map(str.strip, document.text.splitlines())):
+                if line and following:
+                    breaks += 1
+                    between_sentences += bool(
+                        _OPENS_SENTENCE.match(following) or _CLOSES_SENTENCE.search(line)
+                    )
+                    after_paragraphs += bool(_INNER_FULL_STOP.search(line))
+    return breaks >= 10 and between_sentences >= 0.9 * breaks and after_paragraphs <= 0.1 * breaks
+
+
+def _tags_every_word(profile: Profile) -> bool:
+    one_word_each = all(set(lengths) == {1} for lengths in profile.lengths.values())
+    return one_word_each and profile.best_flat.predicted >= 0.99 * profile.words
+
+
+def _assign_roles(files: Mapping[str, Profile]) -> dict[str, str]:
+    """Go by the files' names. Where none is named for training, the largest is trained on."""
+    largest_first = sorted(files, key=lambda name: -files[name].words)
+    named = {
+        name: next((role for role in _ROLES if _ROLES[role].search(Path(name).name.lower())), None)
+        for name in largest_first
+    }
+    train = min(largest_first, key=lambda name: ["train", None, "val", "test"].index(named[name]))
+    roles = {"train": train}
+    for role in ("val", "test"):
+        if names := [name for name in largest_first if named[name] == role and name != train]:
+            roles[role] = names[0]
+    return roles

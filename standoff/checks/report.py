@@ -1,0 +1,89 @@
+"""Running every check on a set of files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from typing import Any, get_args
+
+from standoff.checks import consistency, plain_text, structure
+from standoff.checks.advice import Advice, advise, has_sentence_lines
+from standoff.checks.findings import Finding, Findings, Kind
+from standoff.checks.profile import Profile
+from standoff.document import Document
+from standoff.segmentation import segment
+
+
+@dataclass(frozen=True)
+class CorpusReport:
+    """The figures of each file and of all together, what was found, and what to run next."""
+
+    files: Mapping[str, Profile]
+    total: Profile
+    findings: Findings
+    advice: Advice
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.total.to_json(),
+            "files": {name: profile.to_json() for name, profile in self.files.items()},
+            "findings": {
+                kind: {
+                    "count": finding.count,
+                    "examples": [
+                        {"description": description, "places": [p._asdict() for p in places]}
+                        for description, places in finding.examples
+                    ],
+                }
+                for kind, finding in self.findings.items()
+            },
+            "advice": asdict(self.advice),
+        }
+
+    def to_text(self) -> str:
+        """Lay the report out as plain text, with no control characters but its line breaks."""
+        sections = [
+            plain_text.file_table(self.files, self.total),
+            plain_text.label_table(self.total),
+            plain_text.finding_list(self.findings, list(self.files)),
+            plain_text.advice_list(self.advice),
+        ]
+        texts = ("\n".join(map(plain_text.printable, lines)) for lines in sections)
+        return "\n\n".join(filter(None, texts))
+
+
+def check_corpora(
+    corpora: Mapping[str, Sequence[Document]], *, fit_options: Sequence[str] = ()
+) -> CorpusReport:
+    """Describe and check some files.
+
+    Args:
+        corpora: Each file's documents, under the path that the advised command should name.
+        fit_options: Arguments that the advised command needs to read the files.
+    """
+    findings: Findings = {kind: Finding() for kind in get_args(Kind)}
+    files = {name: Profile() for name in corpora}
+    total = Profile()
+    for name, documents in corpora.items():
+        for document in map(_with_words, documents):
+            structure.check_overlaps(name, document, findings)
+            structure.check_copies(name, document, findings)
+            files[name].add(document, structure.check_borders(name, document, findings))
+        total.include(files[name])
+    consistency.check_texts(corpora, findings)
+    consistency.check_phrases(corpora, findings)
+    consistency.check_labels(corpora, findings)
+    advice = advise(
+        files,
+        total,
+        findings,
+        lines_are_sentences=has_sentence_lines(chain.from_iterable(corpora.values())),
+        fit_options=fit_options,
+    )
+    return CorpusReport(files, total, findings, advice)
+
+
+def _with_words(document: Document) -> Document:
+    """Cut words as the tagger does, but not sentences, whose splitter is slow to import."""
+    if document.sentences is None:
+        document = replace(document, sentences=((0, len(document.text)),))
+    return segment(document, line_breaks_end_sentences=True)
