@@ -42,7 +42,7 @@ def fetch(archives: Sequence[Archive], folder: Path) -> None:
 
 
 def _unpack(archive: Archive, folder: Path) -> Path:
-    import pooch
+    import pooch  # type: ignore[import-untyped]
 
     name = archive.url.rpartition("/")[2]
     unpackers = {
