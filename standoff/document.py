@@ -64,3 +64,9 @@ class Document:
             sentence_ranges.append((start, position - 1))
             lines.append(" ".join(sentence))
         return cls(id, "\n".join(lines), words=tuple(words), sentences=tuple(sentence_ranges))
+
+    def _repr_html_(self) -> str:
+        """Show the spans in their text in a notebook."""
+        from standoff.display import to_html
+
+        return to_html(self)
