@@ -26,3 +26,7 @@ for_task:
     trainer: {max_epochs: 4}
   classifier:
     model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
+  pos:
+    trainer: {max_epochs: 6}
+  wnut17:
+    trainer: {max_epochs: 5}

@@ -1,12 +1,12 @@
 """Documents to sentences of subword windows and word tags, and predicted tags back to spans."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -17,6 +17,7 @@ from datamodules.windows import plan_windows
 from standoff import UNTYPED, Document, Span
 from standoff.alignment import Overlaps, align
 from standoff.document import Range
+from standoff.errors import DataError
 from standoff.segmentation import segment, trim, words_by_sentence
 from standoff.tags import Chunk, Scheme, decode_tags, encode_tags, tag_names
 
@@ -24,6 +25,14 @@ logger = logging.getLogger(__name__)
 
 # Bounds the memory of a training step when a file has no sentence breaks.
 _LONGEST_TRAINING_SENTENCE = 512
+# The Treebank's spellings and typographic ones, as an encoder meets them in plain text.
+_PLAIN_WORDS = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"``": '"', "''": '"', "“": '"', "”": '"', "`": "'", "‘": "'", "—": "--", "…": "..."},
+}
+
+TagScheme = Literal["IO", "BIO", "BIOES", "words"]
+"""With ``words``, every word is a span of its own and no tag means "outside"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +53,10 @@ class Sentence(Example):
 
 
 class TaggedWords(NamedTuple):
-    """A sentence's predicted tags, and the marginal probability of each."""
+    """A sentence's predicted tags, and for each word the three factors of `span_factors`."""
 
     tags: list[int]
-    probabilities: list[float]
+    factors: list[list[float]]
 
 
 @dataclass
@@ -56,27 +65,30 @@ class TaggingFeaturizer:
 
     subwords: Subwords
     labels: list[str]
-    scheme: Scheme
+    scheme: TagScheme
     typed: bool
     overlaps: Overlaps
     line_breaks_end_sentences: bool
-    split_hyphens: bool
+    treebank: bool
 
     def __post_init__(self) -> None:
-        self.tags = tag_names(self.labels, self.scheme)
+        self.written_as: Scheme = "BIOES" if self.scheme == "words" else self.scheme
+        self.tags = tag_names(self.labels, self.written_as)
+        if self.scheme == "words":
+            self.tags = [tag for tag in self.tags if tag.startswith("S-")]
         self._tag_ids = {tag: index for index, tag in enumerate(self.tags)}
 
     def segment(self, document: Document) -> Document:
         return segment(
             document,
             line_breaks_end_sentences=self.line_breaks_end_sentences,
-            split_hyphens=self.split_hyphens,
+            treebank=self.treebank,
         )
 
     def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[Sentence]:
         segmented = [self.segment(document) for document in documents]
         pieces = self.subwords.split(
-            document.text[start:end]
+            self._form(document.text[start:end])
             for document in segmented
             for start, end in document.words or ()
         )
@@ -90,9 +102,13 @@ class TaggingFeaturizer:
                     for sentence in sentences
                     for start in range(0, len(sentence), _LONGEST_TRAINING_SENTENCE)
                 ]
-            tags = None if purpose == "prediction" else self._gold(document, sentences, changes)
+            tags = (
+                None
+                if purpose == "prediction"
+                else self._gold(document, sentences, changes, purpose)
+            )
             for at, ranges in enumerate(sentences):
-                words = [pieces[document.text[start:end]] for start, end in ranges]
+                words = [pieces[self._form(document.text[start:end])] for start, end in ranges]
                 examples.append(self._sentence(index, ranges, words, tags[at] if tags else None))
         if purpose == "training" and +changes:
             logger.warning(
@@ -126,18 +142,29 @@ class TaggingFeaturizer:
         return batch
 
     def spans(self, text: str, sentence: Sentence, predicted: TaggedWords) -> list[Span]:
-        """Read spans off a sentence's tags, scoring each by its words' mean probability."""
+        """Read spans off a sentence's tags, scoring each by its probability."""
         spans = []
         for first, stop, label in decode_tags([self.tags[tag] for tag in predicted.tags]):
             # Words that a file gave may be blank.
             start, end = trim(text, sentence.ranges[first][0], sentence.ranges[stop - 1][1])
             if start < end:
-                score = round(fmean(predicted.probabilities[first:stop]), 6)
-                spans.append(Span(start, end, label, score))
+                opens, leads_on, closes = zip(*predicted.factors[first:stop], strict=True)
+                score = opens[0] * math.prod(leads_on[:-1]) * closes[-1]
+                spans.append(Span(start, end, label, round(score, 6)))
         return spans
 
+    def _form(self, word: str) -> str:
+        """Spell a word alike whether it comes from a Treebank file or from ordinary prose."""
+        if not self.treebank:
+            return word
+        return _PLAIN_WORDS.get(word) or word.replace("\\/", "/").replace("’", "'")
+
     def _gold(
-        self, document: Document, sentences: Sequence[Sequence[Range]], changes: Counter[str]
+        self,
+        document: Document,
+        sentences: Sequence[Sequence[Range]],
+        changes: Counter[str],
+        purpose: Purpose,
     ) -> list[list[int]]:
         spans = [span if self.typed else replace(span, label=UNTYPED) for span in document.spans]
         known = replace(document, spans=tuple(s for s in spans if s.label in self.labels))
@@ -147,8 +174,16 @@ class TaggingFeaturizer:
         ):
             if self.scheme == "IO":
                 changes["fused with a neighbour, which IO cannot keep apart"] += _touching(chunks)
-            tags = encode_tags(chunks, len(sentence), self.scheme)
-            rows.append([self._tag_ids[tag] for tag in tags])
+            tags = encode_tags(chunks, len(sentence), self.written_as)
+            odd = [
+                word for word, tag in zip(sentence, tags, strict=True) if tag not in self._tag_ids
+            ]
+            if odd and purpose == "training":
+                raise DataError(
+                    f"Document {document.id!r}: the word {document.text[slice(*odd[0])]!r} is not "
+                    "a span of its own, as --model.scheme words needs. Use the scheme BIO."
+                )
+            rows.append([self._tag_ids.get(tag, 0) for tag in tags])
         return rows
 
     def _sentence(

@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, cast
@@ -18,18 +18,15 @@ import postprocess
 from datamodules.base import SpanDataModule, Split, run_seed
 from datamodules.batching import prediction_batches
 from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
-from datamodules.splits import Splits
 from lightning_modules import checkpoint
 from lightning_modules.blueprint import Blueprint
 from lightning_modules.evaluation import Evaluation, f1_by_rule
 from lightning_modules.layers.encoder import Encoder
 from lightning_modules.metrics import score_documents
 from lightning_modules.optimization import linear_schedule, make_optimizer
-from lightning_modules.pretrained import Pretrained, load_pretrained
 from postprocess import Prediction, Rule, RuleSpec
 from standoff import Document
-from standoff.errors import ConfigError, DataError, ModelError
-from standoff.fingerprints import fingerprints
+from standoff.errors import ConfigError
 from standoff.progress import progress_bar
 from standoff.scoring import MetricName
 
@@ -44,6 +41,8 @@ class SpanModule(LightningModule, ABC):
 
     Args:
         encoder: A transformer's name on huggingface.co, or its folder.
+        init_from: A trained model to start from, in place of the encoder. One of the same kind
+            is continued, with its own architecture; a tagger gives a classifier its encoder.
         use_decoder: For BART, take the decoder's last states; with false, the encoder's.
         max_length: The most subwords in one encoder input. Longer text is never cut off.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
@@ -60,6 +59,13 @@ class SpanModule(LightningModule, ABC):
 
     #: Settings that `validate` and `test` may change, since the weights do not depend on them.
     EVALUATION_SETTINGS: ClassVar[frozenset[str]] = frozenset({"metric"})
+    #: Settings that a continued model keeps, since its weights suit no others.
+    ARCHITECTURE: ClassVar[tuple[str, ...]] = (
+        "encoder",
+        "use_decoder",
+        "lowercase",
+        "line_breaks_end_sentences",
+    )
     LABELS_GIVEN_SPANS: ClassVar[bool] = False
 
     blueprint: Blueprint
@@ -72,6 +78,7 @@ class SpanModule(LightningModule, ABC):
     def __init__(
         self,
         encoder: str = "FacebookAI/roberta-base",
+        init_from: str | None = None,
         use_decoder: bool = True,
         max_length: int = 128,
         lowercase: bool = False,
@@ -92,6 +99,7 @@ class SpanModule(LightningModule, ABC):
         for name in ("learning_rate", "head_learning_rate", "warmup", "weight_decay"):
             if (self.hparams[name] or 0) < 0:
                 raise ConfigError(f"--model.{name} is {self.hparams[name]}; it cannot be negative.")
+        self.min_score = 0.0
         self._outputs: dict[int, tuple[Any, float]] = {}
 
     @abstractmethod
@@ -114,8 +122,9 @@ class SpanModule(LightningModule, ABC):
     def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Prediction]:
         """Turn the examples' outputs, by index, into what is proposed for each document."""
 
-    def load_encoder(self, splits: Splits) -> Pretrained:
-        return load_pretrained(self.hparams["encoder"])
+    @abstractmethod
+    def label_axes(self) -> dict[str, list[Sequence[object]]]:
+        """For each of the head's weights that depends on the labels, name every axis's entries."""
 
     @property
     def needs_gazetteer(self) -> bool:
@@ -139,7 +148,6 @@ class SpanModule(LightningModule, ABC):
     def build(self, blueprint: Blueprint, transformer: Any = None) -> None:
         """Make the layers. Without a transformer, their weights are yet to be loaded."""
         self.blueprint = blueprint
-        self.hparams.update({name: blueprint.settings[name] for name in ("encoder", "use_decoder")})
         self.encoder = Encoder(
             transformer or blueprint.encoder.untrained_transformer(),
             blueprint.encoder.load_tokenizer(),
@@ -148,75 +156,25 @@ class SpanModule(LightningModule, ABC):
             use_decoder=self.hparams["use_decoder"],
         )
         self.build_head()
-        self.rules = self._parse_rules(blueprint.rules, blueprint.labels)
+        self.rules = self.parse_rules(blueprint.rules, blueprint.labels)
 
     def use_rules(self, specs: Sequence[RuleSpec], *, will_tune: bool = False) -> None:
         """Replace the saved rules. With `will_tune`, validation comes before any other use."""
-        rules, knowledge = self._parse_rules(specs, self.blueprint.labels), self.blueprint.knowledge
+        rules, knowledge = self.parse_rules(specs, self.blueprint.labels), self.blueprint.knowledge
         postprocess.check_rules(rules, replace(knowledge, tuned_t=0.0) if will_tune else knowledge)
         self.rules = rules
 
-    def _parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:
+    def parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:
         return postprocess.parse_rules(specs, labels=labels, for_classifier=self.LABELS_GIVEN_SPANS)
-
-    def prepare_training(self, data: SpanDataModule, rules: Sequence[RuleSpec] = ()) -> None:
-        """Read and encode the data and load the encoder: all that bad input can stop."""
-        splits = data.splits()
-        if not any(document.spans for document in splits.train):
-            raise DataError(
-                f"{data.paths['train']}: every span is in the part that is held out. Annotate "
-                "more documents, or try another --data.split_seed."
-            )
-        labels, learned = self.learn(splits.train)
-        texts = sorted(fingerprints(splits.train))
-        missing: frozenset[str] = frozenset()
-        if not self.is_built:
-            parsed = self._parse_rules(rules, labels)
-            gazetteer = self.needs_gazetteer or postprocess.needs_gazetteer(parsed)
-            pretrained = self.load_encoder(splits)
-            blueprint = Blueprint(
-                model_class=type(self).__name__,
-                settings={**self.hparams, **pretrained.settings},
-                labels=labels,
-                learned=learned,
-                rules=[rule.spec() for rule in parsed],
-                knowledge=postprocess.learn(splits.train, gazetteer=gazetteer),
-                training_texts=texts,
-                inherited_texts=list(pretrained.seen_texts),
-                encoder=pretrained.files,
-            )
-            self.build(blueprint, pretrained.transformer)
-            missing = pretrained.missing
-        elif (labels, texts) != (self.blueprint.labels, self.blueprint.training_texts):
-            raise DataError(
-                f"{data.paths['train']}: the training texts or labels are not those that the "
-                "checkpoint was trained on. Restore them, or start a new run."
-            )
-        self._ready_encoder(missing)
-        data.encode("train", splits.train, self.featurizer)
-        data.encode("val", splits.val, self.featurizer)
-
-    def _ready_encoder(self, missing: frozenset[str]) -> None:
-        unused = self.encoder.unused_parameters()
-        for name, parameter in self.encoder.transformer.named_parameters():
-            if name in unused:
-                # DDP would wait for their gradients.
-                parameter.requires_grad_(False)
-            elif name in missing:
-                raise ModelError(
-                    f"The encoder {self.hparams['encoder']} has no weights for {name}. "
-                    "Its config and its weights belong to different models; save it again."
-                )
-        if self.hparams["gradient_checkpointing"]:
-            self.encoder.checkpoint_layers()
-        # transformers hands models over with dropout off, and Lightning leaves them so.
-        self.train()
 
     def setup(self, stage: str) -> None:
         """Prepare whatever the caller has not, so that a plain `Trainer` works too."""
         if stage == "fit":
             if "train" not in self.data.corpora:
-                self.prepare_training(self.data)
+                # It loads saved models, which needs this class.
+                from lightning_modules.preparation import prepare_training
+
+                prepare_training(self, self.data)
             return
         if not self.is_built:
             raise ConfigError("The model is untrained. Load it with load_from_checkpoint first.")
@@ -325,22 +283,38 @@ class SpanModule(LightningModule, ABC):
         self.log_dict(self.evaluation.figures(split), logger=False, sync_dist=True, reduce_fx="max")
 
     @torch.inference_mode()
-    def propose(
-        self, documents: Sequence[Document], batch_size: int, *, progress: bool = False
-    ) -> list[Prediction]:
-        """Run the model without a trainer, by the steps that validation takes."""
-        corpus = EncodedCorpus.of(documents, self.featurizer, "prediction")
+    def run(
+        self,
+        corpus: EncodedCorpus,
+        read: Callable[[Tensor, Batch], Sequence[Any]],
+        batch_size: int = 32,
+        *,
+        progress: bool = False,
+    ) -> dict[int, Any]:
+        """Run without a trainer, and `read` each example's output off its batch's scores."""
         outputs: dict[int, Any] = {}
         with progress_bar("Predicting", len(corpus.examples), "example", shown=progress) as bar:
             for indices in prediction_batches(corpus.lengths, batch_size):
                 batch = corpus[indices].to(self.device).tensors
-                outputs.update(zip(indices, self.decode(self(batch), batch), strict=True))
+                outputs.update(zip(indices, read(self(batch), batch), strict=True))
                 bar.update(len(indices))
-        return self.assemble(corpus, outputs)
+        return outputs
+
+    def propose(
+        self, documents: Sequence[Document], batch_size: int, *, progress: bool = False
+    ) -> list[Prediction]:
+        """Predict by the steps that validation takes."""
+        corpus = EncodedCorpus.of(documents, self.featurizer, "prediction")
+        return self.assemble(corpus, self.run(corpus, self.decode, batch_size, progress=progress))
 
     def finish(
         self, proposed: Sequence[Prediction], rules: Sequence[Rule] | None = None
     ) -> list[Document]:
-        """Turn proposals into final spans, by the model's rules unless others are given."""
+        """Drop proposals below `min_score`, then apply the model's rules or those given."""
         rules, known = self.rules if rules is None else rules, self.blueprint
-        return [postprocess.apply_rules(p, rules, known.knowledge, known.labels) for p in proposed]
+        return [
+            postprocess.apply_rules(
+                each.at_least(self.min_score), rules, known.knowledge, known.labels
+            )
+            for each in proposed
+        ]

@@ -21,7 +21,7 @@ class SavedCheckpoint:
     """A checkpoint's contents.
 
     Attributes:
-        run: The run's ``config``, and the ``epoch`` and validation ``f1`` of these weights.
+        run: The run's ``config``, and the ``epoch`` and validation ``score`` of these weights.
         step: Optimizer steps taken.
     """
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -11,11 +10,8 @@ from torch import Tensor
 from datamodules.classification_features import ClassificationFeaturizer, LengthUnit, SpanExample
 from datamodules.features import Batch, EncodedCorpus
 from datamodules.span_inputs import InputForm
-from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
 from lightning_modules.layers.fusion import FusionHead, LengthFeature, SpanPooling
-from lightning_modules.pretrained import Pretrained
-from lightning_modules.transfer import encoder_of_tagger
 from postprocess import Prediction
 from standoff import Document
 from standoff.document import Range
@@ -34,10 +30,14 @@ class SpanClassifier(SpanModule):
         span_layer: The layer of those states: 0 is the embeddings, -1 the last.
         gazetteer: Use the labels that the phrase had in training as a feature. The model
             folder then holds phrases from the training data.
-        init_from: A trained tagger whose encoder to start from, in place of --model.encoder.
     """
 
     LABELS_GIVEN_SPANS = True
+    ARCHITECTURE = (
+        *SpanModule.ARCHITECTURE,
+        *("input_form", "length", "length_unit", "punctuation"),
+        *("span_pooling", "span_layer", "gazetteer"),
+    )
 
     featurizer: ClassificationFeaturizer
     head: FusionHead
@@ -51,7 +51,6 @@ class SpanClassifier(SpanModule):
         span_pooling: SpanPooling = "none",
         span_layer: int = -1,
         gazetteer: bool = False,
-        init_from: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -69,10 +68,15 @@ class SpanClassifier(SpanModule):
             )
         return labels, {}
 
-    def load_encoder(self, splits: Splits) -> Pretrained:
-        if self.hparams["init_from"] is None:
-            return super().load_encoder(splits)
-        return encoder_of_tagger(Path(self.hparams["init_from"]), splits)
+    def label_axes(self) -> dict[str, list[Sequence[object]]]:
+        labels, hidden = self.blueprint.labels, range(self.encoder.hidden_size)
+        by_label = labels if self.hparams["gazetteer"] else []
+        features = [*range(self.head.size - len(by_label)), *by_label]
+        return {
+            "layers.1.weight": [hidden, features],
+            "layers.4.weight": [labels, hidden],
+            "layers.4.bias": [labels],
+        }
 
     def build_head(self) -> None:
         self.encoder.check_layer(self.hparams["span_layer"])

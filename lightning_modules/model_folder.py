@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from huggingface_hub import snapshot_download
 from safetensors.torch import load_model, save_model
 
 from lightning_modules.base import SpanModule
@@ -16,10 +19,17 @@ from standoff.errors import ModelError
 DESCRIPTION = "spanwright.json"
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer"
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
-def save_model_folder(module: SpanModule, folder: Path) -> None:
-    """Write the folder under another name and rename it, so that it is whole or absent."""
+def save_model_folder(
+    module: SpanModule, folder: Path, extras: Mapping[str, str] | None = None
+) -> None:
+    """Write the folder under another name and rename it, so that it is whole or absent.
+
+    Args:
+        extras: More text files, by name, that the user is free to edit.
+    """
     # The folder is made to be passed on; where its parts lay is nobody's business.
     settings = {
         name: Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
@@ -37,6 +47,8 @@ def save_model_folder(module: SpanModule, folder: Path) -> None:
     checksums = {path.relative_to(new).as_posix(): _checksum(path) for path in files}
     description = json.dumps({**blueprint.describe(), "files": checksums}, indent=1)
     (new / DESCRIPTION).write_text(description + "\n", encoding="utf-8")
+    for name, text in (extras or {}).items():
+        (new / name).write_text(text, encoding="utf-8")
     # safetensors makes its file private, whatever the umask.
     shutil.copymode(new / DESCRIPTION, new / WEIGHTS)
 
@@ -47,20 +59,53 @@ def save_model_folder(module: SpanModule, folder: Path) -> None:
 
 
 def load_module(path: Path) -> SpanModule:
-    """Load a model folder, a finished run's folder or a checkpoint, on the CPU."""
-    if path.is_file() and path.suffix == ".ckpt":
+    """Load a model folder, a run's folder, a checkpoint or a hub id, on the CPU."""
+    path = _locate(path)
+    if path.suffix == ".ckpt" and not path.is_dir():
         checkpoint = read_checkpoint(path)
         module = _build(checkpoint.blueprint, path)
         module.load_state_dict(checkpoint.weights)
         return module.eval()
-    if (path / "model" / DESCRIPTION).is_file():
-        path = path / "model"
     module = _build(_read_blueprint(path), path)
     try:
         load_model(module, path / WEIGHTS)
     except RuntimeError as error:
         raise _damaged(path, f"its weights do not fit {DESCRIPTION}") from error
     return module.eval()
+
+
+def load_blueprint(path: Path) -> Blueprint:
+    """Read only the description of whatever `load_module` takes."""
+    path = _locate(path)
+    if path.suffix == ".ckpt" and not path.is_dir():
+        return read_checkpoint(path).blueprint
+    return _read_blueprint(path)
+
+
+def _locate(path: Path) -> Path:
+    if (path / "model" / DESCRIPTION).is_file():
+        return path / "model"
+    # With a folder named like the owner at hand, it is a mistyped path, and not for the hub to see.
+    if not _HUB_ID.fullmatch(path.as_posix()) or path.suffix == ".ckpt" or path.parent.exists():
+        return path
+    try:
+        patterns = [DESCRIPTION, WEIGHTS, f"{TOKENIZER}/*"]
+        folder = Path(snapshot_download(path.as_posix(), allow_patterns=patterns[:1]))
+        # Any other kind of model would be gigabytes fetched in vain.
+        if (folder / DESCRIPTION).is_file():
+            folder = Path(snapshot_download(path.as_posix(), allow_patterns=patterns))
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"{path} is not a folder, and cannot be fetched from the Hugging Face hub: "
+            f"{str(error).strip().splitlines()[0]}\n"
+            "Check the name. A private model needs `hf auth login`."
+        ) from error
+    if not (folder / DESCRIPTION).is_file():
+        raise ModelError(
+            f"{path} on the hub is not a Spanwright model. To train on top of it, give it to "
+            "`fit` as --model.encoder."
+        )
+    return folder
 
 
 def _read_blueprint(folder: Path) -> Blueprint:

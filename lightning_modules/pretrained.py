@@ -2,8 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -45,15 +44,11 @@ class Pretrained:
 
     Attributes:
         missing: Parameters that its files lack, and that are therefore random.
-        settings: Model settings that it decides.
-        seen_texts: Fingerprints of the texts that we have already trained it on.
     """
 
     transformer: Any
     files: EncoderFiles
     missing: frozenset[str]
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    seen_texts: Sequence[str] = ()
 
     def save(self, folder: Path) -> None:
         self.transformer.save_pretrained(folder)

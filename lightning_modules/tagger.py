@@ -8,7 +8,7 @@ import regex
 from torch import Tensor
 
 from datamodules.features import Batch, EncodedCorpus
-from datamodules.tagging_features import Sentence, TaggedWords, TaggingFeaturizer
+from datamodules.tagging_features import Sentence, TaggedWords, TaggingFeaturizer, TagScheme
 from lightning_modules.base import SpanModule
 from lightning_modules.layers.tagging_heads import HeadName, TaggingHead
 from lightning_modules.metrics import score_documents
@@ -16,7 +16,6 @@ from postprocess import Prediction
 from standoff import UNTYPED, Document, Span
 from standoff.alignment import Overlaps, flatten
 from standoff.errors import ConfigError
-from standoff.tags import Scheme
 
 _COMPOUND = regex.compile(r"\p{L}-\p{L}")
 
@@ -26,7 +25,7 @@ class SequenceTagger(SpanModule):
 
     Args:
         head: A dense layer alone, a CRF, or a BiLSTM and a CRF.
-        scheme: How spans are written as tags.
+        scheme: How spans are written as tags. With words, each word gets one label.
         typed: Whether spans keep their labels. With false, all are labelled SPAN.
         overlaps: What is trained on where gold spans overlap: the longest, or their union.
         lstm_size: The BiLSTM's hidden size in each direction.
@@ -35,6 +34,7 @@ class SequenceTagger(SpanModule):
     """
 
     EVALUATION_SETTINGS = SpanModule.EVALUATION_SETTINGS | {"report_flattened"}
+    ARCHITECTURE = (*SpanModule.ARCHITECTURE, "head", "scheme", "typed", "lstm_size")
 
     featurizer: TaggingFeaturizer
     head: TaggingHead
@@ -42,7 +42,7 @@ class SequenceTagger(SpanModule):
     def __init__(
         self,
         head: HeadName = "crf",
-        scheme: Scheme = "BIO",
+        scheme: TagScheme = "BIO",
         typed: bool = True,
         overlaps: Overlaps = "longest",
         lstm_size: int = 256,
@@ -63,12 +63,19 @@ class SequenceTagger(SpanModule):
                 )
             labels = {UNTYPED}
         # Raw text is later cut as the training words were, since only first subwords get tags.
-        has_compounds = any(
-            _COMPOUND.search(document.text, start, end)
-            for document in documents
-            for start, end in document.words or ()
-        )
-        return sorted(labels), {"split_hyphens": not has_compounds}
+        words = [d.text[start:end] for d in documents for start, end in d.words or ()]
+        compounds = sum(bool(_COMPOUND.search(word)) for word in words)
+        return sorted(labels), {"treebank": compounds > words.count("-")}
+
+    def label_axes(self) -> dict[str, list[Sequence[object]]]:
+        tags, inputs = self.featurizer.tags, range(self.head.projection.in_features)
+        return {
+            "projection.weight": [tags, inputs],
+            "projection.bias": [tags],
+            "crf.start_transitions": [tags],
+            "crf.transitions": [tags, tags],
+            "crf.end_transitions": [tags],
+        }
 
     def build_head(self) -> None:
         self.featurizer = TaggingFeaturizer(
@@ -78,13 +85,13 @@ class SequenceTagger(SpanModule):
             typed=self.hparams["typed"],
             overlaps=self.hparams["overlaps"],
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
-            split_hyphens=self.blueprint.learned["split_hyphens"],
+            treebank=self.blueprint.learned["treebank"],
         )
         self.head = TaggingHead(
             self.hparams["head"],
             self.encoder.hidden_size,
             self.featurizer.tags,
-            self.hparams["scheme"],
+            self.featurizer.written_as,
             dropout=self.hparams["dropout"],
             lstm_size=self.hparams["lstm_size"],
         )

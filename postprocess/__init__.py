@@ -4,7 +4,7 @@ from postprocess.applying import apply_rules
 from postprocess.ensembles import average, unite, vote
 from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributions
 from postprocess.knowledge import Knowledge, learn
-from postprocess.prediction import Prediction
+from postprocess.prediction import Prediction, check_min_score
 from postprocess.rule import Rule, RuleSpec
 from postprocess.rule_list import (
     check_rules,
@@ -22,6 +22,7 @@ __all__ = [
     "RuleSpec",
     "apply_rules",
     "average",
+    "check_min_score",
     "check_rules",
     "divide_rules",
     "gazetteer_distribution",

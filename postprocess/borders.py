@@ -55,7 +55,7 @@ class _Text:
     """Moves borders only to those of words, which keeps graphemes and numbers whole."""
 
     def __init__(self, text: str) -> None:
-        words = find_words(text, 0, len(text), split_hyphens=True)
+        words = find_words(text, 0, len(text), treebank=False)
         self._text = text
         alphanumeric = [word for word in words if self._has_alphanumeric(*word)]
         self._starts = [start for start, _ in alphanumeric]

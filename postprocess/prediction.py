@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from standoff.document import Document
+from standoff.errors import ConfigError
 
 SCORE_DIGITS = 6
 
@@ -28,6 +29,22 @@ class Prediction:
                 f"Document {self.document.id!r} has {len(self.document.spans)} spans, but "
                 f"{len(self.probabilities)} rows of probabilities."
             )
+
+    def at_least(self, min_score: float) -> "Prediction":
+        """Keep the spans whose score, for a classifier its best label's, reaches the minimum."""
+        if not min_score:
+            return self
+        spans, rows = self.document.spans, self.probabilities
+        scores = [span.score or 0 for span in spans] if rows is None else list(map(max, rows))
+        kept = [at for at, score in enumerate(scores) if score >= min_score]
+        document = replace(self.document, spans=tuple(spans[at] for at in kept))
+        return Prediction(document, None if rows is None else [rows[at] for at in kept])
+
+
+def check_min_score(min_score: float) -> float:
+    if not 0 <= min_score <= 1:
+        raise ConfigError(f"--min_score is {min_score}. Scores are probabilities: give 0 to 1.")
+    return min_score
 
 
 def mean_distribution(rows: Sequence[Sequence[float]]) -> list[float]:

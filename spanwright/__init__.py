@@ -19,22 +19,27 @@ def load(
     combine: Literal["union", "vote"] | None = None,
     classifier: str | Path | Sequence[str | Path] = (),
     rules: Sequence[str | dict[str, Any]] | None = None,
+    min_score: float = 0.0,
     device: str | None = None,
 ) -> "Model":
-    """Open a trained model, with no network.
+    """Open a trained model.
 
     Args:
-        path: A model folder, a finished run's folder or a checkpoint.
+        path: A model folder, a finished run's folder or a checkpoint, none of which needs
+            a network; or an id on the Hugging Face hub.
         ensemble: More models of the same kind, with the same labels.
         combine: For an ensemble of taggers; by default union if untyped, otherwise vote.
         classifier: One or more classifiers that label the spans that the tagger finds.
         rules: Post-processing in place of what the models were saved with.
+        min_score: Spans less probable than this are dropped, before the rules.
         device: A torch device such as "cpu" or "cuda:1"; by default a GPU if there is one.
     """
     # Imported here, so that commands with no model start without torch.
     from spanwright.model import Model
 
-    return Model([Path(path), *_paths(ensemble)], combine, _paths(classifier), rules, device)
+    return Model(
+        [Path(path), *_paths(ensemble)], combine, _paths(classifier), rules, min_score, device
+    )
 
 
 def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:

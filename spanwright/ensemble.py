@@ -19,7 +19,11 @@ class Ensemble:
     averaged, and then go through the first one's rules."""
 
     def __init__(
-        self, paths: Sequence[Path], device: torch.device, combine: Combination | None
+        self,
+        paths: Sequence[Path],
+        device: torch.device,
+        combine: Combination | None,
+        min_score: float,
     ) -> None:
         self.members = [load_module(path).to(device) for path in paths]
         first = self.members[0]
@@ -42,6 +46,9 @@ class Ensemble:
                 f"--combine {combine}: taggers combine by union or vote; classifiers are averaged."
             )
         self.combine = combine or ("union" if self.labels == [UNTYPED] else "vote")
+        self.min_score = postprocess.check_min_score(min_score)
+        if self.classifies or len(self.members) == 1:
+            first.min_score = min_score
 
     def use_rules(self, specs: Sequence[postprocess.RuleSpec]) -> None:
         for member in self.members[:1] if self.classifies else self.members:
@@ -59,4 +66,6 @@ class Ensemble:
         if len(found) == 1:
             return found[0]
         combine = postprocess.unite if self.combine == "union" else postprocess.vote
-        return list(map(combine, zip(*found, strict=True)))
+        # The score to filter by is the members' mean, which exists only now.
+        combined = (postprocess.Prediction(combine(each)) for each in zip(*found, strict=True))
+        return [each.at_least(self.min_score).document for each in combined]

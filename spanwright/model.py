@@ -1,7 +1,7 @@
 """A trained model, ready to predict."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +11,13 @@ from postprocess import RuleSpec, divide_rules
 from spanwright.ensemble import Combination, Ensemble
 from standoff import Document
 from standoff.errors import ConfigError, DataError, ModelError
+from standoff.progress import progress_bar
 
 logger = logging.getLogger(__name__)
+
+# How much is read ahead and sorted by length: enough for full batches, and no more memory.
+_BUFFERED_CHARACTERS = 200_000
+_BUFFERED_DOCUMENTS = 2000
 
 Input = str | Sequence[str] | Document
 
@@ -30,12 +35,13 @@ class Model:
         combine: Combination | None,
         classifiers: Sequence[Path],
         rules: Sequence[RuleSpec] | None,
+        min_score: float,
         device: str | None,
     ) -> None:
         target = _choose_device(device)
-        self.stages = [Ensemble(members, target, combine)]
+        self.stages = [Ensemble(members, target, combine, min_score)]
         if classifiers:
-            self.stages.append(Ensemble(classifiers, target, None))
+            self.stages.append(Ensemble(classifiers, target, None, min_score))
             if [stage.classifies for stage in self.stages] != [False, True]:
                 raise ModelError(
                     f"With --classifier, {members[0]} must be a tagger and {classifiers[0]} a "
@@ -66,25 +72,55 @@ class Model:
             batch_size: Examples run at once.
             progress: Whether long work shows progress on standard error.
         """
+        return list(self.stream(inputs, batch_size=batch_size, progress=progress))
+
+    def stream(
+        self,
+        inputs: str | Document | Iterable[Input],
+        *,
+        batch_size: int = 32,
+        progress: bool = False,
+    ) -> Iterator[Document]:
+        """Yield what `predict` returns, reading the inputs only a little ahead."""
         if batch_size < 1:
             raise ConfigError(f"The batch size is {batch_size}; it must be at least 1.")
         items = [inputs] if isinstance(inputs, str | Document) else inputs
-        documents = [_to_document(item, index) for index, item in enumerate(items)]
         first, *later = self.stages
-        if first.classifies:
-            _check_given_spans(documents)
-        documents = first.predict(documents, batch_size, progress)
-        for stage in later:
-            documents = stage.predict(list(map(_once_each, documents)), batch_size, progress)
-        return documents
+        documents = given_spans = 0
+        with progress_bar("Predicting", None, "document", shown=progress) as bar:
+            for buffer in _buffers(_to_document(item, index) for index, item in enumerate(items)):
+                if first.classifies:
+                    _check_given_spans(buffer)
+                documents += len(buffer)
+                given_spans += sum(len(document.spans) for document in buffer)
+                # One huge document would otherwise show no progress until it is done.
+                huge = progress and len(buffer[-1].text) > _BUFFERED_CHARACTERS
+                predicted = first.predict(buffer, batch_size, huge)
+                for stage in later:
+                    predicted = stage.predict(list(map(_once_each, predicted)), batch_size, huge)
+                bar.update(len(buffer))
+                yield from predicted
+        if first.classifies and documents and not given_spans:
+            logger.warning(
+                "The input has no spans for this classifier to label. To find them first: "
+                "spanwright predict TAGGER INPUT --classifier CLASSIFIER"
+            )
+
+
+def _buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    buffer: list[Document] = []
+    characters = 0
+    for document in documents:
+        buffer.append(document)
+        characters += len(document.text)
+        if characters >= _BUFFERED_CHARACTERS or len(buffer) == _BUFFERED_DOCUMENTS:
+            yield buffer
+            buffer, characters = [], 0
+    if buffer:
+        yield buffer
 
 
 def _check_given_spans(documents: Sequence[Document]) -> None:
-    if documents and not any(document.spans for document in documents):
-        logger.warning(
-            "The input has no spans for this classifier to label. To find them first: "
-            "spanwright predict TAGGER INPUT --classifier CLASSIFIER"
-        )
     for document in documents:
         for span in document.spans:
             if not 0 <= span.start < span.end <= len(document.text):

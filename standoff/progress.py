@@ -21,7 +21,7 @@ class _Lines(tqdm):  # type: ignore[type-arg]
         """A line in a log stays."""
 
 
-def progress_bar(description: str, total: int, unit: str, *, shown: bool = True) -> Any:
+def progress_bar(description: str, total: int | None, unit: str, *, shown: bool = True) -> Any:
     """Return a tqdm bar that appears only once the work has proved to be long."""
     options: dict[str, Any] = {"total": total, "unit": unit, "disable": not shown, "leave": False}
     if sys.stderr.isatty():
@@ -31,6 +31,8 @@ def progress_bar(description: str, total: int, unit: str, *, shown: bool = True)
         delay=_SECONDS_BETWEEN_LINES,
         mininterval=_SECONDS_BETWEEN_LINES,
         miniters=1,
-        bar_format="{desc}: {n}/{total}, {elapsed} gone, {remaining} to go",
+        bar_format="{desc}: {n}/{total}, {elapsed} gone, {remaining} to go"
+        if total
+        else "{desc}: {n} {unit}s, {elapsed} gone",
         **options,
     )

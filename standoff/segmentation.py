@@ -13,7 +13,7 @@ __all__ = ["segment", "trim", "words_by_sentence"]
 
 
 def segment(
-    document: Document, *, line_breaks_end_sentences: bool, split_hyphens: bool = True
+    document: Document, *, line_breaks_end_sentences: bool, treebank: bool = False
 ) -> Document:
     """Fill in whichever of a document's words and sentences is None.
 
@@ -24,14 +24,15 @@ def segment(
         document: What it already has is kept as it is.
         line_breaks_end_sentences: Each line is exactly one sentence. Otherwise the text is prose,
             where a line break is a space and a blank line ends a sentence.
-        split_hyphens: "X-ray" is three words, rather than one as in CoNLL.
+        treebank: Cut words as the Penn Treebank does, where "X-ray", "AT&T" and "Corp." are
+            one word each. Otherwise their marks are words of their own.
     """
     text, words, sentences = document.text, document.words, document.sentences
     if words is None:
         words = tuple(
             word
             for start, end in pairwise([0, *_borders(sentences or ()), len(text)])
-            for word in find_words(text, start, end, split_hyphens=split_hyphens)
+            for word in find_words(text, start, end, treebank=treebank)
         )
     if sentences is None:
         ends = find_line_ends(text) if line_breaks_end_sentences else find_sentence_ends(text)

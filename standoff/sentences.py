@@ -7,18 +7,12 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from standoff.words import INVISIBLE
+from standoff.words import ABBREVIATIONS, INVISIBLE
 
 if TYPE_CHECKING:
     from nltk.tokenize.punkt import PunktSentenceTokenizer  # type: ignore[import-untyped]
 
-# Punkt's trained models need a download, so these two lists take their place.
-_ABBREVIATIONS = """
-    mr mrs ms messrs dr prof rev fr st jr sr gen col lt sgt capt gov sen rep hon mt
-    inc corp co ltd bros dept univ ave blvd jan feb apr aug sep sept oct nov dec
-    al cf vs viz etc resp approx ca incl e.g i.e i.v i.p w.r.t a.k.a a.m p.m u.s u.k u.n d.c ph.d
-    fig figs eq eqs eqn eqns ref refs sec sect ch chap tab vol pp no nos suppl wt sp spp
-"""
+# Punkt's trained models need a download, so this list and the abbreviations take their place.
 _SENTENCE_OPENERS = """
     the this these that those there it its we they he she our their an in for as at on with
     to by if when while since although after but however thus therefore moreover furthermore
@@ -70,5 +64,5 @@ def _punkt() -> "PunktSentenceTokenizer":
     # Having seen a word only in lower case, Punkt takes its capital as the start of a sentence,
     # even after an abbreviation or an initial: "at 5 K. The sample", but not "J. Smith".
     parameters = PunktTrainer(_SENTENCE_OPENERS).get_params()
-    parameters.abbrev_types.update(_ABBREVIATIONS.split())
+    parameters.abbrev_types.update(ABBREVIATIONS.split())
     return PunktSentenceTokenizer(parameters)

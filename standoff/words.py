@@ -9,6 +9,14 @@ from standoff.document import Range
 INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]"
 """Whitespace and the characters that print nothing, as a `regex` set."""
 
+ABBREVIATIONS = """
+    mr mrs ms messrs dr prof rev fr st jr sr gen col lt sgt capt gov sen rep hon mt
+    inc corp co ltd bros dept univ ave blvd jan feb apr aug sep sept oct nov dec
+    al cf vs viz etc resp approx ca incl e.g i.e i.v i.p w.r.t a.k.a a.m p.m u.s u.k u.n d.c ph.d
+    fig figs eq eqs eqn eqns ref refs sec sect ch chap tab vol pp no nos suppl wt sp spp
+"""
+"""English words whose full stop seldom ends a sentence, lower-cased and without it."""
+
 _VISIBLE = regex.compile(rf"[^{INVISIBLE}]", regex.V1)
 # \X alone counts back through a run of flags at every step, which takes quadratic time.
 _GRAPHEME = regex.compile(r"\p{GCB=RI}{2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*+|\X")
@@ -31,21 +39,39 @@ _SIMPLE_WORD = (
     rf"(?:{_DOTTED_ABBREVIATION}"
     rf"|(?:{_DECIMAL_POINT})?{_ALPHANUMERIC}(?:(?!{_CLITIC})(?:{_JOINER})?{_ALPHANUMERIC})*+)"
 )
-_COMPOUND = rf"{_SIMPLE_WORD}(?:[-\N{{HYPHEN}}\N{{NON-BREAKING HYPHEN}}]{_SIMPLE_WORD})*+"
-_WORD_BY_SPLIT_HYPHENS = {
-    split_hyphens: regex.compile(
+_COMPOUND = rf"{_SIMPLE_WORD}(?:[-\N{{HYPHEN}}\N{{NON-BREAKING HYPHEN}}/&]{_SIMPLE_WORD})*+"
+_STATES = """
+    Ala Ariz Calif Colo Conn Del Fla Ga Ill Ind Kan Ky La Md
+    Mass Mich Minn Mo Neb Nev Okla Ore Pa Tenn Va Vt Wash Wis Wyo
+"""
+_SHORTENED = "|".join(
+    [
+        *(word.title() for word in ABBREVIATIONS.split() if word.isalpha()),
+        *_STATES.split(),
+        "Cos",
+        "vs",
+        "etc",
+    ]
+)
+# A text's last full stop is a word of its own, even after an abbreviation.
+_TREEBANK_WORD = (
+    rf"(?:{_SHORTENED}|\p{{Lu}})\.(?!\p{{LC}}\.|\p{{Lu}}(?!\p{{L}})|[^\p{{L}}\p{{N}}]{{0,3}}$)"
+    rf"|\p{{Lu}}{{1,2}}\$|--|\.\.\.|``|''|{_COMPOUND}"
+)
+_WORD_BY_TREEBANK = {
+    treebank: regex.compile(
         rf"(?<=[{_ALPHANUMERIC}.]){_CLITIC}|{word}|{_VISIBLE.pattern}", regex.V1
     )
-    for split_hyphens, word in [(True, _SIMPLE_WORD), (False, _COMPOUND)]
+    for treebank, word in [(False, _SIMPLE_WORD), (True, _TREEBANK_WORD)]
 }
 
 
-def find_words(text: str, start: int, end: int, *, split_hyphens: bool) -> list[Range]:
+def find_words(text: str, start: int, end: int, *, treebank: bool = False) -> list[Range]:
     """Cut a part of a text into words, which between them hold all its visible characters."""
     bases, offsets = _graphemes(text, start, end)
     return [
         (offsets[word.start()], offsets[word.end()])
-        for word in _WORD_BY_SPLIT_HYPHENS[split_hyphens].finditer(bases)
+        for word in _WORD_BY_TREEBANK[treebank].finditer(bases)
     ]
 
 

@@ -10,6 +10,7 @@ from pytorch_lightning.callbacks import Checkpoint
 
 from lightning_modules.base import SpanModule
 from lightning_modules.checkpoint import RunCheckpointIO, read_checkpoint
+from standoff.scoring import Score
 
 logger = logging.getLogger(__name__)
 
@@ -45,17 +46,17 @@ class RunCheckpoints(Checkpoint):
         self.every = every
         self.patience = patience
         self.best_f1, self.best_epoch = -math.inf, 0
-        self._f1: float | None = None
+        self._score: Score | None = None
         if resume and (folder / BEST).exists():
             best = read_checkpoint(folder / BEST).run
-            if best["f1"] is not None:
-                self.best_f1, self.best_epoch = best["f1"], best["epoch"]
+            if best["score"]:
+                self.best_f1, self.best_epoch = best["score"]["f1"], best["epoch"]
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._stop_if_stale(trainer, epochs_done=trainer.current_epoch)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        self._f1 = None
+        self._score = None
         if trainer.global_step == trainer.max_steps:
             # Asked to stop, Lightning validates first; on reaching max_steps it would not.
             trainer.should_stop = True
@@ -63,10 +64,10 @@ class RunCheckpoints(Checkpoint):
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         if trainer.sanity_checking:
             return
-        self._f1 = cast(SpanModule, module).evaluation.score.f1
+        self._score = cast(SpanModule, module).evaluation.score
         # Until a model finds its first span, later is better and patience does not run out.
-        if self._f1 > self.best_f1 or self.best_f1 == 0:
-            self.best_f1, self.best_epoch = self._f1, trainer.current_epoch + 1
+        if self._score.f1 > self.best_f1 or self.best_f1 == 0:
+            self.best_f1, self.best_epoch = self._score.f1, trainer.current_epoch + 1
             self._save(trainer, BEST)
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
@@ -82,7 +83,11 @@ class RunCheckpoints(Checkpoint):
 
     def _save(self, trainer: Trainer, name: str) -> None:
         # Lightning skips callbacks' on_save_checkpoint when it saves only weights.
-        run = {"config": self.config, "epoch": trainer.current_epoch + 1, "f1": self._f1}
+        run = {
+            "config": self.config,
+            "epoch": trainer.current_epoch + 1,
+            "score": self._score and self._score.to_json(),
+        }
         trainer.strategy.checkpoint_io = RunCheckpointIO(run)
         trainer.save_checkpoint(self.folder / name, weights_only=name != LAST)
 

@@ -6,6 +6,7 @@ import torch
 import torchcrf
 from torch import Tensor
 
+from lightning_modules.layers.span_probability import Neighbourhood
 from standoff.tags import Scheme, may_follow
 
 # Finite, because the gradient of logsumexp over nothing but -inf is NaN.
@@ -13,7 +14,7 @@ _FORBIDDEN = -1e9
 
 
 class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
-    """pytorch-crf's CRF with the scheme's constraints in the loss, decoding and marginals.
+    """pytorch-crf's CRF with the scheme's constraints in the loss, decoding and probabilities.
 
     The public methods take emissions ``(batch, words, tags)`` and a boolean mask
     ``(batch, words)`` that starts on and has no holes. The private ones override pytorch-crf's
@@ -36,20 +37,42 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
             self.register_buffer(name, penalty, persistent=False)
 
     @torch.no_grad()
-    def marginals(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        """Return each word's distribution over tags, ``(batch, words, tags)``."""
-        self._validate(emissions, mask=mask)
-        emissions, mask = emissions.transpose(0, 1), mask.transpose(0, 1).unsqueeze(-1)
+    def neighbourhood(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Neighbourhood:
+        """Run forward-backward, and read off the probabilities around ``(batch, words)`` paths."""
+        self._validate(emissions, paths, mask)
         start, transitions, end = self._constrained()
-        forward = [start + emissions[0]]
-        for emission in emissions[1:]:
-            reached = (_centred(forward[-1]).unsqueeze(2) + transitions).logsumexp(dim=1)
-            forward.append(reached + emission)
+        steps, present = emissions.unbind(dim=1), mask.unsqueeze(-1)
+        forward = [_centred(start + steps[0])]
+        for emission in steps[1:]:
+            reached = (forward[-1].unsqueeze(2) + transitions).logsumexp(dim=1)
+            forward.append(_centred(reached + emission))
         backward = [end.expand_as(forward[0])]
-        for emission, present in zip(emissions[1:].flip(0), mask[1:].flip(0), strict=True):
-            ahead = _centred(backward[-1] + emission).unsqueeze(1)
-            backward.append(torch.where(present, (transitions + ahead).logsumexp(dim=2), end))
-        return (torch.stack(forward, dim=1) + torch.stack(backward[::-1], dim=1)).softmax(dim=-1)
+        for at in range(len(steps) - 1, 0, -1):
+            ahead = _centred(backward[-1] + steps[at]).unsqueeze(1)
+            backward.append(
+                torch.where(present[:, at], (transitions + ahead).logsumexp(dim=2), end)
+            )
+        alpha, beta = torch.stack(forward, dim=1), torch.stack(backward[::-1], dim=1)
+
+        before = (alpha[:, :-1] + transitions.T[paths[:, 1:]]).softmax(dim=-1)
+        after = (transitions[paths[:, :-1]] + (emissions + beta)[:, 1:]).softmax(dim=-1)
+        nothing = torch.zeros_like(alpha[:, :1])
+        return Neighbourhood(
+            (alpha + beta).softmax(dim=-1).gather(2, paths.unsqueeze(2)).squeeze(2),
+            torch.cat([nothing, before], dim=1),
+            torch.cat([after * present[:, 1:], nothing], dim=1),
+        )
+
+    def path_terms(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Tensor:
+        """Split each path's score by word, ``(batch, words)``: its tag and the move into it.
+
+        The last word also has the move to the sentence's end.
+        """
+        start, transitions, end = self._constrained()
+        emitted = emissions.gather(2, paths.unsqueeze(2)).squeeze(2)
+        moved = torch.cat([start[paths[:, :1]], transitions[paths[:, :-1], paths[:, 1:]]], dim=1)
+        is_last = mask.cumsum(dim=1) == mask.sum(dim=1, keepdim=True)
+        return (emitted + moved + end[paths] * is_last) * mask
 
     def _constrained(self) -> tuple[Tensor, Tensor, Tensor]:
         return (
@@ -59,11 +82,7 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
         )
 
     def _compute_score(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
-        start, transitions, end = self._constrained()
-        emitted = emissions.gather(2, tags.unsqueeze(2)).squeeze(2) * mask
-        moved = transitions[tags[:-1], tags[1:]] * mask[1:]
-        last = tags.gather(0, mask.sum(dim=0, keepdim=True) - 1).squeeze(0)
-        return start[tags[0]] + emitted.sum(dim=0) + moved.sum(dim=0) + end[last]
+        return self.path_terms(emissions.transpose(0, 1), tags.T, mask.T).sum(dim=1)
 
     def _compute_normalizer(self, emissions: Tensor, mask: Tensor) -> Tensor:
         start, transitions, end = self._constrained()

@@ -39,7 +39,7 @@ class FusionHead(nn.Module):
         if length == "bins":
             self.register_buffer("bin_ends", torch.tensor(_BIN_ENDS), persistent=False)
             self.bins = nn.Embedding(len(_BIN_ENDS) + 1, _BIN_EMBEDDING_SIZE)
-        size = (
+        self.size = (
             hidden_size * (1 + (span_pooling != "none"))
             + {"none": 0, "number": 1, "bins": _BIN_EMBEDDING_SIZE}[length]
             + 2 * punctuation
@@ -47,7 +47,7 @@ class FusionHead(nn.Module):
         )
         self.layers = nn.Sequential(
             nn.Dropout(dropout),
-            nn.Linear(size, hidden_size),
+            nn.Linear(self.size, hidden_size),
             nn.Tanh(),
             nn.Dropout(dropout),
             nn.Linear(hidden_size, labels),

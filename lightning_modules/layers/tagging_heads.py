@@ -5,10 +5,15 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from datamodules.tagging_features import TaggedWords
 from lightning_modules.layers.crf import ConstrainedCRF
+from lightning_modules.layers.span_probability import (
+    continuations,
+    independent_neighbourhood,
+    span_factors,
+)
 from standoff.tags import Scheme
 
 HeadName = Literal["dense", "crf", "bilstm_crf"]
@@ -16,6 +21,8 @@ HeadName = Literal["dense", "crf", "bilstm_crf"]
 
 class TaggingHead(nn.Module):
     """Every method takes a boolean word mask, ``(sentences, words)``."""
+
+    continues: Tensor
 
     def __init__(
         self,
@@ -35,6 +42,7 @@ class TaggingHead(nn.Module):
             hidden_size = 2 * lstm_size
         self.projection = nn.Linear(hidden_size, len(tags))
         self.crf = None if name == "dense" else ConstrainedCRF(tags, scheme)
+        self.register_buffer("continues", continuations(tags), persistent=False)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """Map ``(sentences, words, hidden)`` states to fp32 ``(sentences, words, tags)`` scores."""
@@ -52,20 +60,29 @@ class TaggingHead(nn.Module):
     def loss(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """Return each sentence's negative log-likelihood, ``(sentences,)``."""
         if self.crf is None:
-            losses = -emissions.log_softmax(dim=-1).gather(2, tags.unsqueeze(2)).squeeze(2)
-            return (losses * mask).sum(dim=1)
+            return -self.path_terms(emissions.log_softmax(dim=-1), tags, mask).sum(dim=1)
         likelihood: Tensor = self.crf(emissions, tags, mask, reduction="none")
         return -likelihood
 
-    def decode(self, emissions: Tensor, mask: Tensor) -> list[TaggedWords]:
+    def best_paths(self, emissions: Tensor, mask: Tensor) -> Tensor:
+        """Return the likeliest tags, ``(sentences, words)``, padded with any tag."""
         if self.crf is None:
-            marginals = emissions.softmax(dim=-1).cpu()
-            best = zip(marginals.argmax(dim=-1).tolist(), mask.sum(dim=1).tolist(), strict=True)
-            paths = [row[:length] for row, length in best]
+            return emissions.argmax(dim=-1)
+        paths = [torch.tensor(path) for path in self.crf.decode(emissions, mask)]
+        return pad_sequence(paths, batch_first=True).to(emissions.device)
+
+    def path_terms(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Tensor:
+        """Split each path's unnormalised log-probability by word, ``(sentences, words)``."""
+        if self.crf is None:
+            return emissions.gather(2, paths.unsqueeze(2)).squeeze(2) * mask
+        return self.crf.path_terms(emissions, paths, mask)
+
+    def decode(self, emissions: Tensor, mask: Tensor) -> list[TaggedWords]:
+        paths = self.best_paths(emissions, mask)
+        if self.crf is None:
+            around = independent_neighbourhood(emissions.softmax(dim=-1), paths, mask)
         else:
-            marginals = self.crf.marginals(emissions, mask).cpu()
-            paths = self.crf.decode(emissions, mask)
-        return [
-            TaggedWords(path, words[torch.arange(len(path)), torch.tensor(path)].tolist())
-            for path, words in zip(paths, marginals, strict=True)
-        ]
+            around = self.crf.neighbourhood(emissions, paths, mask)
+        factors = span_factors(paths, around, self.continues)
+        rows = zip(paths.tolist(), factors.tolist(), mask.sum(dim=1).tolist(), strict=True)
+        return [TaggedWords(tags[:length], words[:length]) for tags, words, length in rows]

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from typing import Any, Literal
 
 from lightning_modules.checkpoint import SavedCheckpoint, read_checkpoint
+from postprocess import check_min_score
+from spanwright.model_card import add_test_scores
 from spanwright.training.config_files import Config, differences, merge, read_config, stack
 from spanwright.training.options import Session, model_class, split_arguments
 from spanwright.training.run_folder import RunFolder
@@ -61,6 +63,7 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
         "checkpoint": str(own.ckpt_path.absolute()),
         "epoch": checkpoint.run.get("epoch"),
         "rules": [rule.spec() for rule in model.rules],
+        "min_score": model.min_score,
         "f1_by_rule": evaluation.by_rule,
         **evaluation.extras,
         **evaluation.score.to_json(),
@@ -80,6 +83,8 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
         checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
     )
     is_own_test = command == "test" and unchanged and own.ckpt_path.absolute() == home.best
+    if is_own_test and run == home:
+        add_test_scores(home.model, evaluation.score.to_json(), data.paths["test"])
     _log(
         session,
         home if is_own_test else run,
@@ -113,6 +118,7 @@ def _restore(
         )
     session.model.build(checkpoint.blueprint)
     session.model.load_state_dict(checkpoint.weights)
+    session.model.min_score = check_min_score(session.settings["min_score"])
     session.model.use_rules(session.settings["rules"], will_tune=command == "validate")
     return session
 

@@ -1,5 +1,6 @@
 """`fit`: start or resume a run, and leave its best weights as a model folder."""
 
+import json
 import logging
 import shlex
 from argparse import Namespace
@@ -10,17 +11,21 @@ import torch
 import yaml
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
+from lightning_modules.base import SpanModule
 from lightning_modules.callbacks.checkpoints import RunCheckpoints
 from lightning_modules.callbacks.history import History
 from lightning_modules.checkpoint import read_checkpoint
 from lightning_modules.csv_logger import MetricsFile
-from lightning_modules.model_folder import load_module, save_model_folder
+from lightning_modules.model_folder import load_blueprint, load_module, save_model_folder
+from lightning_modules.preparation import inherited_settings, prepare_training
+from postprocess import check_min_score
+from spanwright.model_card import CARD, make_card
 from spanwright.training.config_files import Config, differences, is_task, read_config, stack
 from spanwright.training.options import Session, split_arguments
 from spanwright.training.run_folder import RunFolder
 from spanwright.training.tracking import run_id, wandb_logger
 from standoff import SpanwrightError, formats
-from standoff.errors import ConfigError
+from standoff.errors import ConfigError, ModelError
 from standoff.files import write_text
 
 logger = logging.getLogger(__name__)
@@ -59,7 +64,8 @@ def fit(arguments: list[str]) -> None:
         model.build(last.blueprint)
         logger.info("Resuming after epoch %d.", last.run["epoch"])
     del last
-    model.prepare_training(data, settings["rules"])
+    model.min_score = check_min_score(settings["min_score"])
+    prepare_training(model, data, settings["rules"])
 
     # Only now that the input has proved good is anything written, and only by the first process.
     if trainer.is_global_zero:
@@ -88,7 +94,7 @@ def fit(arguments: list[str]) -> None:
             trainer.loggers.append(cleanup.enter_context(tracking))
         _train(session, run, run.last if resumed_step else None)
     if trainer.is_global_zero:
-        _record_end(run, has_rules=bool(model.rules))
+        _record_end(run)
 
 
 def _plan(own: Namespace, arguments: list[str]) -> tuple[Session, RunFolder | None, bool]:
@@ -103,6 +109,9 @@ def _plan(own: Namespace, arguments: list[str]) -> tuple[Session, RunFolder | No
         base = saved = read_config(str(run.config))
 
     session = Session("fit", stack(configs, base), arguments)
+    if session.settings["model"]["init_from"]:
+        fixed = _inherit(session, saved)
+        session = Session("fit", stack(configs, base), [*arguments, *fixed])
     if run and saved:
         if changed := differences(saved, session.settings, _FREE_ON_RESUME):
             raise ConfigError(
@@ -112,6 +121,24 @@ def _plan(own: Namespace, arguments: list[str]) -> tuple[Session, RunFolder | No
     elif run and session.trainer.is_global_zero:
         run.refuse_if_used()
     return session, run, saved is not None
+
+
+def _inherit(session: Session, saved: Config | None) -> list[str]:
+    """Return, as options, the settings that `init_from` decides, so that the config tells them."""
+    own, kind = session.settings["model"], type(session.model)
+    if saved:
+        # The source may be gone by now.
+        fixed = {name: saved["model"][name] for name in kind.ARCHITECTURE}
+    else:
+        fixed = inherited_settings(kind, load_blueprint(Path(own["init_from"])))
+    changed = [
+        f"--model.{name}={value if isinstance(value, str) else json.dumps(value)}"
+        for name, value in fixed.items()
+        if own[name] != value
+    ]
+    if changed:
+        logger.info("Taken from %s: %s", own["init_from"], " ".join(changed))
+    return changed
 
 
 def _record_start(run: RunFolder, session: Session) -> None:
@@ -146,15 +173,28 @@ def _train(session: Session, run: RunFolder, checkpoint: Path | None) -> None:
         raise SystemExit(143 if isinstance(stop, SIGTERMException) else 130) from None
 
 
-def _record_end(run: RunFolder, *, has_rules: bool) -> None:
+def _record_end(run: RunFolder) -> None:
     if not run.best.exists():
         raise ConfigError("No epoch was run, so there is no model. Raise --trainer.max_epochs.")
-    save_model_folder(load_module(run.best), run.model)
-    best = read_checkpoint(run.best).run
-    if best["f1"] is not None:
-        name = "F1 before rules" if has_rules else "F1"
-        print(f"Best validation {name}: {100 * best['f1']:.2f}, after epoch {best['epoch']}")
+    module, best = load_module(run.best), read_checkpoint(run.best).run
+    card = make_card(module.blueprint, best, classifies=module.LABELS_GIVEN_SPANS)
+    if not _holds(run.model, module):
+        save_model_folder(module, run.model, {CARD: card})
+    if best["score"]:
+        name = "F1 before rules" if module.rules else "F1"
+        print(
+            f"Best validation {name}: {100 * best['score']['f1']:.2f}, after epoch {best['epoch']}"
+        )
     print(f"Checkpoint: {run.best}\nModel: {run.model}")
+
+
+def _holds(folder: Path, module: SpanModule) -> bool:
+    """Whether a resumed run's folder is still right, and so keeps the user's edits to its card."""
+    try:
+        saved = load_module(folder.absolute()).state_dict()
+    except ModelError:
+        return False
+    return all(torch.equal(saved[name], weights) for name, weights in module.state_dict().items())
 
 
 def _to_yaml(settings: Config) -> str:

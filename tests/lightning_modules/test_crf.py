@@ -1,4 +1,5 @@
 import itertools
+import math
 import re
 
 import pytest
@@ -6,8 +7,9 @@ import torch
 import torchcrf
 
 from lightning_modules.layers.crf import ConstrainedCRF
+from lightning_modules.layers.span_probability import continuations, span_factors
 from lightning_modules.layers.tagging_heads import TaggingHead
-from standoff.tags import tag_names
+from standoff.tags import decode_tags, tag_names
 
 # Written apart from the code under test: each tag is two letters, such as Bx or OO.
 LEGAL = {
@@ -49,16 +51,14 @@ def enumerate_paths(crf, tags, scheme, emissions):
 
 @pytest.mark.parametrize("scale", [1, 100])
 @pytest.mark.parametrize("scheme", LEGAL)
-def test_loss_gradient_decoding_and_marginals_match_enumeration(scheme, scale):
+def test_loss_gradient_and_decoding_match_enumeration(scheme, scale):
     crf, tags, emissions, mask = make(scheme, scale)
-    decoded, marginals = crf.decode(emissions, mask), crf.marginals(emissions, mask)
+    decoded = crf.decode(emissions, mask)
     gold = torch.zeros(len(LENGTHS), 4, dtype=torch.long)
     expected = []
     for row, length in enumerate(LENGTHS):
         paths, likelihoods = enumerate_paths(crf, tags, scheme, emissions[row, :length])
         assert decoded[row] == paths[likelihoods.argmax()].tolist()
-        weighted = torch.eye(len(tags))[paths] * likelihoods.exp().float()[:, None, None]
-        torch.testing.assert_close(marginals[row, :length], weighted.sum(0), atol=1e-4, rtol=0)
         gold[row, :length] = paths[len(paths) // 2]
         expected.append(likelihoods[len(paths) // 2].float())
 
@@ -78,13 +78,46 @@ def test_with_no_constraints_it_is_pytorch_crf():
     assert crf.decode(emissions, mask) == oracle.decode(emissions, mask)
 
 
-def test_marginals_keep_their_precision_over_thousands_of_words():
+def probability(factors, chunk):
+    opens, leads_on, closes = zip(*factors[chunk.start : chunk.end], strict=True)
+    return opens[0] * math.prod(leads_on[:-1]) * closes[-1]
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize("scheme", LEGAL)
+def test_every_spans_probability_is_the_sum_over_the_paths_that_hold_it(scheme, scale):
+    crf, tags, emissions, mask = make(scheme, scale)
+    for row, length in enumerate(LENGTHS):
+        paths, likelihoods = enumerate_paths(crf, tags, scheme, emissions[row, :length])
+        chunks = [decode_tags([tags[tag] for tag in path]) for path in paths.tolist()]
+        padded = torch.nn.functional.pad(paths, (0, 4 - length))
+        around = crf.neighbourhood(emissions[[row] * len(paths)], padded, mask[[row] * len(paths)])
+        for own, factors in zip(
+            chunks, span_factors(padded, around, continuations(tags)).tolist(), strict=True
+        ):
+            for chunk in own:
+                expected = likelihoods[[chunk in other for other in chunks]].exp().sum().item()
+                assert probability(factors, chunk) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_dense_heads_span_needs_its_tags_and_no_continuation():
+    tags = tag_names(["x"], "BIO")
+    head = TaggingHead("dense", 8, tags, "BIO", dropout=0, lstm_size=4)
+    by_tag = {"O": [0.1, 0.2, 0.6], "B-x": [0.8, 0.1, 0.1], "I-x": [0.1, 0.7, 0.3]}
+    emissions = torch.tensor([by_tag[tag] for tag in tags]).T.log().unsqueeze(0)
+    (decoded,) = head.decode(emissions, torch.ones(1, 3, dtype=torch.bool))
+    (chunk,) = decode_tags([tags[tag] for tag in decoded.tags])
+    assert probability(decoded.factors, chunk) == pytest.approx(0.8 * 0.7 * (1 - 0.3))
+
+
+def test_probabilities_keep_their_precision_over_thousands_of_words():
     crf, tags, _, _ = make("BIOES", 1)
     emissions = 100 + torch.randn(1, 3000, len(tags))
     mask = torch.ones(1, 3000, dtype=torch.bool)
-    single, path = crf.marginals(emissions, mask), crf.decode(emissions, mask)
-    double = crf.double().marginals(emissions.double(), mask)
-    torch.testing.assert_close(single.double(), double, atol=1e-4, rtol=0)
+    path = crf.decode(emissions, mask)
+    single = crf.neighbourhood(emissions, torch.tensor(path), mask)
+    double = crf.double().neighbourhood(emissions.double(), torch.tensor(path), mask)
+    torch.testing.assert_close(single, double, atol=1e-4, rtol=0, check_dtype=False)
     assert path == crf.decode(emissions.double(), mask)
 
 

@@ -26,7 +26,7 @@ def test_a_model_loads_from_its_folder_run_or_checkpoint(trained_run, part):
 
 def test_a_model_folder_holds_no_pickle_text_or_local_path(trained_run, encoder, corpus):
     files = [path for path in (trained_run / "model").rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} == {".json", ".safetensors"}
+    assert {path.suffix for path in files} == {".json", ".md", ".safetensors"}
     text = json.loads(corpus.read_text().splitlines()[0])["text"]
     for private in (str(encoder().parent), text):
         assert not any(private.encode() in path.read_bytes() for path in files)

@@ -192,13 +192,12 @@ def test_init_from_takes_the_taggers_encoder(cli, classifier_arguments, trained_
 
 
 def test_init_from_refuses_a_tagger_that_saw_held_out_documents(
-    cli, classifier_arguments, trained_run, classifier_run
+    cli, fit_arguments, classifier_arguments, trained_run, classifier_run
 ):
     leaking = cli(
         *classifier_arguments, "--model.init_from", trained_run, "--data.split_seed", 1, status=1
     )
     assert "of this run's validation documents" in leaking.err
     assert (
-        "takes a tagger"
-        in cli(*classifier_arguments, "--model.init_from", classifier_run, status=1).err
+        "takes a tagger" in cli(*fit_arguments, "--model.init_from", classifier_run, status=1).err
     )

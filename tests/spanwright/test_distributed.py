@@ -116,7 +116,7 @@ def test_three_processes_train_a_classifier_as_one_does(cli, command, exact_argu
     assert losses("three") == pytest.approx(losses("one"), rel=1e-3, abs=1e-5)
     cli("validate", "--ckpt_path", "three/checkpoints/best.ckpt")
     alone = json.loads(Path("three/validate/metrics.json").read_text())["f1_by_rule"]["none"]
-    assert alone == read_checkpoint(Path("three/checkpoints/best.ckpt")).run["f1"] > 0.9
+    assert alone == read_checkpoint(Path("three/checkpoints/best.ckpt")).run["score"]["f1"] > 0.9
 
 
 def test_the_slurm_script_resumes_on_three_nodes_with_a_sharded_optimizer(

@@ -46,7 +46,7 @@ def test_test_reports_what_predict_and_score_give(cli, run_copy, noisy_gold, met
 
 def test_validate_repeats_the_best_epochs_score(cli, run_copy):
     cli("validate", "--ckpt_path", BEST)
-    assert results("run/validate")["f1"] == read_checkpoint(Path(BEST)).run["f1"]
+    assert results("run/validate")["f1"] == read_checkpoint(Path(BEST)).run["score"]["f1"]
 
 
 def test_earlier_results_are_moved_aside(cli, run_copy, noisy_gold):

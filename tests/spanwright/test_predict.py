@@ -23,7 +23,7 @@ def eager_model(trained_run):
     model = spanwright.load(trained_run / "model")
     with torch.no_grad():
         model.stages[0].members[0].head.projection.bias[
-            model.module.featurizer.tags.index("B-Metal")
+            model.stages[0].members[0].featurizer.tags.index("B-Metal")
         ] = 1000
     return model
 

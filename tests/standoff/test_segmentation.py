@@ -15,9 +15,9 @@ SCIENTIST = "\U0001f469\u200d\U0001f52c"
 NORWAY, SWEDEN = "\U0001f1f3\U0001f1f4", "\U0001f1f8\U0001f1ea"
 
 
-def segmented(text, *, lines=False, split_hyphens=True, **fields):
+def segmented(text, *, lines=False, treebank=False, **fields):
     document = Document("a", text, **fields)
-    return segment(document, line_breaks_end_sentences=lines, split_hyphens=split_hyphens)
+    return segment(document, line_breaks_end_sentences=lines, treebank=treebank)
 
 
 def words(text, **options):
@@ -79,8 +79,8 @@ def test_word_borders(expected):
 
 def test_compounds_can_be_kept_whole():
     text = "U.S.-based X-ray's 2.5-fold pre- and--so"
-    expected = ["U.S.-based", "X-ray", "'s", "2.5-fold", "pre", "-", "and", "-", "-", "so"]
-    assert words(text, split_hyphens=False) == expected
+    expected = ["U.S.-based", "X-ray", "'s", "2.5-fold", "pre", "-", "and", "--", "so"]
+    assert words(text, treebank=True) == expected
 
 
 def test_repeated_sentences_are_each_at_their_own_offsets():
@@ -194,8 +194,8 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=2
 
 @seeded
 @given(texts, st.booleans(), st.booleans())
-def test_words_are_whole_graphemes_and_hold_all_that_is_visible(text, lines, split_hyphens):
-    document = segmented(text, lines=lines, split_hyphens=split_hyphens)
+def test_words_are_whole_graphemes_and_hold_all_that_is_visible(text, lines, treebank):
+    document = segmented(text, lines=lines, treebank=treebank)
     borders = [0, *chain.from_iterable(document.words), len(text)]
     assert borders == sorted(borders)
     assert set(borders) <= set(accumulate(map(len, regex.findall(r"\X", text)), initial=0))
@@ -222,3 +222,18 @@ def test_crlf_is_cut_as_lf_is(text, lines):
     text = text.replace("\r", "")
     with_crlf = sentences(text.replace("\n", "\r\n"), lines=lines)
     assert [each.replace("\r", "") for each in with_crlf] == sentences(text, lines=lines)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "Mr. | J. | Smith | of | AT&T | Corp. | did | n't | sell | .",
+        "H.F. | Ahmanson | Co. | , | of | Irvine | , | Calif. | , | rose | 1/2 | to | US$ | 5 | .",
+        "It | was | -- | he | said | -- | ... | Acme | Inc | .",
+    ],
+)
+def test_treebank_words_keep_abbreviations_whole(expected):
+    text = expected.replace(" | ", " ")
+    for attached in (" n't", " ,"):
+        text = text.replace(attached, attached[1:])
+    assert words(text[:-2] + ".", treebank=True) == expected.split(" | ")
