@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 
@@ -30,33 +30,41 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 def write_text(path: str | Path, text: str) -> None:
     """Replace a file with UTF-8 text, leaving line ends as they are."""
+    write_pieces(path, [text])
+
+
+def write_pieces(path: str | Path, pieces: Iterable[str]) -> None:
+    """Do as `write_text` does, for a text that need not fit in memory."""
     path = Path(path)
-    if path.is_char_device() or path.is_fifo():  # /dev/null or a pipe must not be renamed over.
-        path.write_bytes(text.encode())
-        return
-    with replacing(path) as temporary:
-        temporary.write_bytes(text.encode())
+    is_stream = path.is_char_device() or path.is_fifo()  # These must not be renamed over.
+    with nullcontext(path) if is_stream else replacing(path) as place, place.open("wb") as file:
+        file.writelines(piece.encode() for piece in pieces)
 
 
-def write_folder(path: str | Path, texts: Mapping[str, str]) -> None:
+def write_folder(path: str | Path, texts: Mapping[str, str] | Iterable[tuple[str, str]]) -> None:
     """Put files, given by name, into a folder and leave its other files alone.
 
     Nothing is moved into place until everything is written. A new folder appears in one step.
+    Several processes may write different files into one folder at once.
     """
     target = Path(path).resolve()
-    exists = target.is_dir()
     # Inside an existing folder, because its parent may be read-only or on another device.
-    staging = target / ".spanwright.partial" if exists else _partial(target)
-    shutil.rmtree(staging, ignore_errors=True)
+    parent = target if target.is_dir() else target.parent
+    staging = parent / f".spanwright-{os.urandom(8).hex()}.partial"
     staging.mkdir(parents=True)
     try:
-        for name, text in texts.items():
+        for name, text in texts.items() if isinstance(texts, Mapping) else texts:
             (staging / name).write_bytes(text.encode())
-        if exists:
-            for name in texts:
-                (staging / name).replace(target / name)
-        else:
-            staging.replace(target)
+        try:
+            if parent != target:
+                staging.rename(target)
+                return
+        except OSError:
+            if not target.is_dir():  # Otherwise another process has just made it.
+                raise
+        # Texts last: annotations with no text are an error, but a text alone looks whole.
+        for file in sorted(staging.iterdir(), key=lambda file: file.suffix == ".txt"):
+            file.replace(target / file.name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

@@ -1,7 +1,21 @@
-"""Reading and writing corpora: CoNLL columns, PTC, brat, JSONL and raw text."""
+"""Reading and writing corpora: benchmarks' files, annotation tools' exports, tables and text."""
 
-from standoff.formats.detection import Format
-from standoff.formats.reading import read, read_many
+from standoff.formats.converting import convert
+from standoff.formats.names import Format, OutputFormat
+from standoff.formats.options import Offsets, Purpose, ReadOptions
+from standoff.formats.reading import read, read_many, stream
 from standoff.formats.writing import check_output, write
 
-__all__ = ["Format", "check_output", "read", "read_many", "write"]
+__all__ = [
+    "Format",
+    "Offsets",
+    "OutputFormat",
+    "Purpose",
+    "ReadOptions",
+    "check_output",
+    "convert",
+    "read",
+    "read_many",
+    "stream",
+    "write",
+]

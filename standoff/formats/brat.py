@@ -1,7 +1,7 @@
 """brat standoff: a ``.txt`` file and an ``.ann`` file for each document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from standoff.document import Document, Span
 from standoff.errors import DataError
 from standoff.formats.losses import Losses
 from standoff.formats.offsets import Claim, locate
-from standoff.formats.source import files_in, numbered_lines, read_text
+from standoff.formats.source import Source, check_exists, files_in, read_text
 
 _TEXT_BOUND = re.compile(
     r"T\S*\s+(?P<label>\S+)\s+(?P<offsets>[0-9]+ +[0-9]+(?: *; *[0-9]+ +[0-9]+)*)"
@@ -28,7 +28,7 @@ _OTHER_KINDS = {
 _ONE_LINE = re.compile(r"[^\r\n]+")
 
 
-def read(path: Path, *, encoding: str, require_text: bool, losses: Losses) -> list[Document]:
+def read(path: Path, *, encoding: str, require_text: bool, losses: Losses) -> Iterator[Document]:
     """Read a folder, or the one document that ``path`` is either file of."""
     if path.is_dir():
         texts = {file.stem: file for file in files_in(path, ".txt")}
@@ -38,18 +38,18 @@ def read(path: Path, *, encoding: str, require_text: bool, losses: Losses) -> li
         texts = {path.stem: text_file} if text_file.exists() else {}
         annotations = {path.stem: path.with_suffix(".ann") if path == text_file else path}
 
-    documents = []
     for id in sorted(texts.keys() | annotations.keys()):
-        content = read_text(annotations[id], encoding) if id in annotations else ""
+        if id in annotations:
+            check_exists(annotations[id])
+        lines = Source(annotations[id], encoding).numbered_lines() if id in annotations else ()
         if id not in texts and require_text:
             raise DataError(
                 f"{annotations[id]}: its text, {id}.txt, is missing. Put it in the same folder."
             )
         text = read_text(texts[id], encoding) if id in texts else None
         losses.add("texts with no .ann file, read as having no spans", id not in annotations)
-        spans = tuple(_spans(content, str(annotations.get(id)), text, losses))
-        documents.append(Document(id, text or "", spans, has_text=text is not None))
-    return documents
+        spans = tuple(_spans(lines, str(annotations.get(id)), text, losses))
+        yield Document(id, text or "", spans, has_text=text is not None)
 
 
 def render_annotations(document: Document, losses: Losses) -> str:
@@ -70,9 +70,11 @@ def render_annotations(document: Document, losses: Losses) -> str:
     return "".join(lines)
 
 
-def _spans(content: str, name: str, text: str | None, losses: Losses) -> Iterator[Span]:
+def _spans(
+    lines: Iterable[tuple[int, str]], name: str, text: str | None, losses: Losses
+) -> Iterator[Span]:
     labels, claims = [], []
-    for number, line in numbered_lines(content):
+    for number, line in lines:
         if match := _TEXT_BOUND.fullmatch(line.lstrip()):
             offsets = [int(offset) for offset in re.findall(r"[0-9]+", match["offsets"])]
             fragments = list(zip(offsets[::2], offsets[1::2], strict=True))

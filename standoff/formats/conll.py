@@ -1,46 +1,102 @@
 """CoNLL columns: a word a line, with its tag in the last column."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from standoff.document import UNTYPED, Document, Span
 from standoff.errors import DataError
 from standoff.formats import columns
 from standoff.formats.columns import Row, Sentence
+from standoff.formats.losses import Losses
+from standoff.formats.source import Source
 from standoff.tags import OUTSIDE, decode_tags, has_prefix
 
 _WORD_JOINED_TO_TAG = re.compile(r'.+[,;|/]"?(O|[BIESLU]-.+)"?')
+_PREFIXES = frozenset("BIESLU")
 
 
-def parse(content: str, name: str) -> list[Document]:
-    return _documents(columns.split(content, name), -1, name)
+def parse(source: Source, losses: Losses) -> Iterator[Document]:
+    first_rows, table = columns.split(source, losses)
+    return _documents(table, _TagColumn(first_rows, -1, source.name))
 
 
-def parse_gold_and_predicted(content: str, name: str) -> tuple[list[Document], list[Document]]:
+def parse_gold_and_predicted(
+    source: Source, losses: Losses
+) -> tuple[list[Document], list[Document]]:
     """Read conlleval's input, whose last two columns are the gold and the predicted tag."""
-    table = columns.split(content, name)
-    rows = _rows(table)
+    table = list(columns.split(source, losses)[1])
+    rows = [row for document in table for sentence in document for row in sentence]
     # A word, a part of speech and a chunk tag are also three columns.
     if not rows or len(rows[0].cells) < 3 or _has_tags(rows, -2) != _has_tags(rows, -1):
         raise DataError(
-            f"{name}: to be scored alone, a file needs a word and two tags in each row, gold "
-            "then predicted. Otherwise give two files: the gold and the predictions."
+            f"{source.name}: to be scored alone, a file needs a word and two tags in each row, "
+            "gold then predicted. Otherwise give two files: the gold and the predictions."
         )
-    return _documents(table, -2, name), _documents(table, -1, name)
+    gold, predicted = (_documents(table, _TagColumn(rows, i, source.name)) for i in (-2, -1))
+    return list(gold), list(predicted)
 
 
-def _rows(table: Iterable[Sequence[Sentence]]) -> list[Row]:
-    return [row for document in table for sentence in document for row in sentence]
+class _TagColumn:
+    """Reads a column's tags in the style of its first ones, and refuses what is no such tag."""
+
+    def __init__(self, first_rows: Sequence[Row], column: int, name: str) -> None:
+        self._column, self._name = column, name
+        self._known: dict[str, str] = {}
+        self._style: Literal["prefixed", "untyped", "bare"] | None = None
+        words = [row.cells[0] for row in first_rows if len(row.cells) == 1]
+        self._words_alone = bool(words)
+        if not words:
+            self._choose_style(first_rows)
+        elif all(map(_WORD_JOINED_TO_TAG.fullmatch, words)):
+            raise DataError(
+                f"{name}:{first_rows[0].line}: {words[0]!r} is one column. "
+                "Separate words from their tags with a tab or spaces."
+            )
+
+    def read(self, sentence: Sentence) -> list[str]:
+        if self._words_alone:
+            return []
+        if self._style is None:
+            self._choose_style(sentence)
+        return [self._known.get(row.cells[self._column]) or self._learn(row) for row in sentence]
+
+    def _choose_style(self, rows: Sequence[Row]) -> None:
+        cells = {row.cells[self._column] for row in rows}
+        inside = set(map(_respell, cells)) - {OUTSIDE}
+        if not inside:
+            return
+        # Among B- and I- tags, a bare label is a slip such as 0 for O, never an IO tag.
+        if all(map(has_prefix, inside)) or any(cell.startswith(("B-", "I-")) for cell in cells):
+            self._style = "prefixed"
+        elif inside & set("BI") and inside <= _PREFIXES:
+            self._style = "untyped"
+        else:
+            _check_bare_labels(rows, self._column, self._name)
+            self._style = "bare"
+
+    def _learn(self, row: Row) -> str:
+        cell = row.cells[self._column]
+        tag = _respell(cell)
+        if self._style == "untyped" and tag in _PREFIXES:
+            tag = f"{tag}-{UNTYPED}"
+        elif self._style == "bare" and tag != OUTSIDE and not cell.startswith(("B-", "I-")):
+            tag = f"I-{cell}"
+        elif tag != OUTSIDE and not (self._style == "prefixed" and has_prefix(tag)):
+            raise DataError(
+                f"{self._name}:{row.line}: {cell!r} is not a tag like the file's others. Write "
+                "the letter O, or a prefix and a label such as B-PER. Start a comment with '# '."
+            )
+        self._known[cell] = tag
+        return tag
 
 
 def _has_tags(rows: Iterable[Row], column: int) -> bool:
     return any(columns.is_tag(row.cells[column]) for row in rows)
 
 
-def _documents(table: Sequence[Sequence[Sentence]], column: int, name: str) -> list[Document]:
-    tags = _standard_tags(_rows(table), column, name)
-    documents = []
+def _documents(table: Iterable[Sequence[Sentence]], tags: _TagColumn) -> Iterator[Document]:
     for number, sentences in enumerate(table, start=1):
         document = Document.from_words(
             str(number), ([row.cells[0] for row in sentence] for sentence in sentences)
@@ -51,39 +107,10 @@ def _documents(table: Sequence[Sequence[Sentence]], column: int, name: str) -> l
         for sentence in sentences:
             spans.extend(
                 Span(words[first + start][0], words[first + end - 1][1], label)
-                for start, end, label in decode_tags([tags[row.cells[column]] for row in sentence])
+                for start, end, label in decode_tags(tags.read(sentence))
             )
             first += len(sentence)
-        documents.append(replace(document, spans=tuple(spans)))
-    return documents
-
-
-def _standard_tags(rows: Sequence[Row], column: int, name: str) -> Mapping[str, str]:
-    """Map the file's spelling of each tag to the usual one, and refuse what is no tag."""
-    cells = {row.cells[column] for row in rows}
-    if not rows or len(rows[0].cells) == 1:  # Words alone, to predict on.
-        if cells and all(_WORD_JOINED_TO_TAG.fullmatch(cell) for cell in cells):
-            raise DataError(
-                f"{name}:{rows[0].line}: {rows[0].cells[0]!r} is one column. "
-                "Separate words from their tags with a tab or spaces."
-            )
-        return dict.fromkeys(cells, OUTSIDE)
-
-    tags = {cell: _respell(cell) for cell in cells}
-    inside = set(tags.values()) - {OUTSIDE}
-    if all(map(has_prefix, inside)):
-        return tags
-    if inside & set("BI") and inside <= set("BIESLU"):
-        return {cell: tag if tag == OUTSIDE else f"{tag}-{UNTYPED}" for cell, tag in tags.items()}
-    # Among B- and I- tags, a bare label is a slip such as 0 for O, never an IO tag.
-    if any(cell.startswith(("B-", "I-")) for cell in cells):
-        row = next(row for row in rows if not columns.is_tag(tags[row.cells[column]]))
-        raise DataError(
-            f"{name}:{row.line}: {row.cells[column]!r} is not a tag like the file's others. Write "
-            "the letter O, or a prefix and a label such as B-PER. Start a comment with '# '."
-        )
-    _check_bare_labels(rows, column, name)
-    return {cell: OUTSIDE if tag == OUTSIDE else f"I-{cell}" for cell, tag in tags.items()}
+        yield replace(document, spans=tuple(spans))
 
 
 def _check_bare_labels(rows: Sequence[Row], column: int, name: str) -> None:

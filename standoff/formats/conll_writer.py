@@ -1,8 +1,10 @@
 """Writing CoNLL columns, which hold only flat spans of whole words within a sentence."""
 
+import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from tempfile import TemporaryFile
 
 from standoff.document import Document, Range
 from standoff.formats.columns import DOCUMENT_START
@@ -11,20 +13,25 @@ from standoff.segmentation import segment, words_by_sentence
 from standoff.tags import Chunk, encode_tags
 
 
-def render(documents: Sequence[Document], losses: Losses) -> str:
+def render(documents: Iterable[Document], losses: Losses) -> Iterator[str]:
     """Write a word and its BIO tag a line, with ``-DOCSTART-`` where sentences need grouping."""
-    rendered: list[list[str]] = []
-    for document in documents:
-        sentences = _render_sentences(document, losses)
-        if sentences:
-            rendered.append(sentences)
-            losses.add("ids replaced with positions", document.id != str(len(rendered)))
-        else:
-            losses.add("documents with no words left out")
-    losses.add_jsonl_only_fields(documents)
-    grouped = any(len(sentences) > 1 for sentences in rendered)
-    heading = f"{DOCUMENT_START}\tO\n\n" if grouped else ""
-    return losses.make_encodable("".join(heading + "".join(sentences) for sentences in rendered))
+    grouped = False
+    position = 0
+    # Whether the first document needs a heading can depend on the last, so all wait on disk.
+    with TemporaryFile("w+", encoding="ascii") as waiting:
+        for document in documents:
+            losses.add_jsonl_only_fields(document, "words")
+            if sentences := _render_sentences(document, losses):
+                position += 1
+                grouped |= len(sentences) > 1
+                losses.add("ids replaced with positions", document.id != str(position))
+                print(json.dumps(losses.make_encodable("".join(sentences))), file=waiting)
+            else:
+                losses.add("documents with no words left out")
+        waiting.seek(0)
+        heading = f"{DOCUMENT_START}\tO\n\n" if grouped else ""
+        for line in waiting:
+            yield heading + json.loads(line)
 
 
 def _render_sentences(document: Document, losses: Losses) -> list[str]:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable
+from typing import Literal
 
 from standoff.document import Document
 
@@ -22,11 +22,19 @@ class Losses:
         if count:
             self._counts[what] += count
 
-    def add_jsonl_only_fields(self, documents: Iterable[Document]) -> None:
-        for document in documents:
-            scores = sum(span.score is not None for span in document.spans)
-            self.add("span scores left out (JSONL keeps them)", scores)
-            self.add("extra fields left out (JSONL keeps them)", len(document.extra))
+    def add_jsonl_only_fields(
+        self, document: Document, *kept: Literal["scores", "extra", "words"]
+    ) -> None:
+        """Count the parts of a document that a format has no place for."""
+        lost = {
+            "scores": ("span scores", sum(span.score is not None for span in document.spans)),
+            "rules": ("spans' rule names", sum(bool(span.rules) for span in document.spans)),
+            "extra": ("extra fields", len(document.extra)),
+            "words": ("lists of words or sentences", bool(document.words or document.sentences)),
+        }
+        for part, (what, count) in lost.items():
+            if part not in kept:
+                self.add(f"{what} left out (JSONL keeps them)", count)
 
     def make_encodable(self, text: str) -> str:
         """Replace halves of surrogate pairs, which UTF-8 cannot hold, without moving offsets."""

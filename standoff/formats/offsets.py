@@ -1,5 +1,6 @@
 """Checking a file's offsets against the text that they count into."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -100,6 +101,10 @@ def _likely_cause(claim: Claim, text: str) -> str:
         return "The offsets do not count the text's byte order mark: save the text without it."
     if _holds(from_bytes(claim), text):
         return "The offsets count bytes: convert them to characters."
+    for form in ("NFC", "NFD"):
+        stored = unicodedata.normalize(form, claim.stored or "")
+        if _holds(claim._replace(stored=stored), unicodedata.normalize(form, text)):
+            return f"Its accents are encoded otherwise than when labelled: normalise it to {form}."
     if _holds(one_longer, text):
         return "The end offset should be one past the span's last character: add 1 to it."
     return (

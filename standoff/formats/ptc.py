@@ -1,7 +1,7 @@
 """The Propaganda Techniques Corpus: rows of article, optional technique, start and end."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +12,7 @@ from standoff.errors import DataError
 from standoff.formats import text
 from standoff.formats.losses import Losses
 from standoff.formats.offsets import check_range
-from standoff.formats.source import STANDARD_STREAM, files_in, name_of, numbered_lines
+from standoff.formats.source import STANDARD_STREAM, Source, files_in, name_of
 
 UNLABELLED = "?"
 """The label of a template's rows, which a classifier is to fill in."""
@@ -39,7 +39,7 @@ def label_files(folder: Path) -> list[Path]:
 
 
 def parse(
-    contents: Mapping[Path, str],
+    sources: Iterable[Source],
     path: Path,
     *,
     articles: Path | None,
@@ -51,7 +51,7 @@ def parse(
 
     Articles come in the order of their first rows, followed by those that have none.
     """
-    rows = [row for file, content in contents.items() for row in _rows(content, name_of(file))]
+    rows = [row for source in sources for row in _rows(source)]
     folder = articles or _find_articles(path)
     if folder is None and require_text:
         raise DataError(
@@ -90,10 +90,16 @@ def parse(
     ]
 
 
-def render(documents: Sequence[Document], losses: Losses) -> str:
-    typed = any(span.label != UNTYPED for document in documents for span in document.spans)
-    lines = []
+def render(documents: Iterable[Document], losses: Losses) -> Iterator[str]:
+    """Write rows once all are known, since their order and columns depend on one another."""
+    textless = []
     for document in documents:
+        losses.add("texts left out (PTC rows hold none)", document.has_text)
+        losses.add_jsonl_only_fields(document)
+        textless.append(Document(document.id, "", document.spans))
+    typed = any(span.label != UNTYPED for document in textless for span in document.spans)
+    lines = []
+    for document in textless:
         for span in document.spans:
             names = [document.id, span.label] if typed else [document.id]
             for name in names:
@@ -104,17 +110,16 @@ def render(documents: Sequence[Document], losses: Losses) -> str:
                     )
             lines.append((span.row, "\t".join([*names, str(span.start), str(span.end)]) + "\n"))
     lines.sort(key=lambda line: line[0])
-    losses.add("texts left out (PTC rows hold none)", sum(d.has_text for d in documents))
-    losses.add_jsonl_only_fields(documents)
-    return losses.make_encodable("".join(text for _, text in lines))
+    yield from (line for _, line in lines)
 
 
 def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in line.strip().split("\t" if "\t" in line.strip() else None)]
 
 
-def _rows(content: str, name: str) -> Iterator[_Row]:
-    for number, line in numbered_lines(content):
+def _rows(source: Source) -> Iterator[_Row]:
+    name = source.name
+    for number, line in source.numbered_lines():
         if not line.strip():
             continue
         cells = _cells(line)

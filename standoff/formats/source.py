@@ -1,17 +1,108 @@
-"""Getting at the text of input files."""
+"""Getting at the text of input files, a piece at a time."""
 
+import codecs
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from standoff.errors import ConfigError, DataError
+from standoff.formats import limits
+from standoff.formats.options import flag
 
 STANDARD_STREAM = Path("-")
 BYTE_ORDER_MARK = "\ufeff"
 
+_CHUNK_BYTES = 1 << 16
 # Not str.splitlines, which also breaks at U+2028, form feeds and other characters of a token.
-_LINE_END = re.compile(r"\r*\n|\r")
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+
+
+class Source:
+    """A file or standard input, decoded with the line ends and marks that offsets count.
+
+    It can be read only once, as a pipe can, but its `head` can be looked at first.
+    """
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.path = path
+        self.name = name_of(path)
+        self.characters_read = 0
+        self._chunks = self._decode(encoding)
+
+    @cached_property
+    def head(self) -> str:
+        return next(self._chunks, "")
+
+    def chunks(self) -> Iterator[str]:
+        """Yield the text in pieces that never part a CR from its LF."""
+        held = ""
+        for chunk in chain([self.head], self._chunks):
+            self.characters_read += len(chunk)
+            chunk = held + chunk
+            whole = chunk.rstrip("\r") or chunk
+            held = chunk[len(whole) :]
+            yield whole
+        yield held
+
+    def lines(self) -> Iterator[str]:
+        """Yield lines with their ends."""
+        pieces: list[str] = []
+        length, number = 0, 1
+        for chunk in self.chunks():
+            for piece in _LINE.findall(chunk):
+                pieces.append(piece)
+                length += len(piece)
+                if length > limits.LONGEST_LINE:
+                    limits.check_line(length, f"{self.name}:{number}")
+                if piece[-1] in "\r\n":
+                    yield "".join(pieces)
+                    pieces, length, number = [], 0, number + 1
+        if pieces:
+            yield "".join(pieces)
+
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        return _numbered(self.lines())
+
+    def text(self) -> str:
+        """Read all of it as one document."""
+        chunks = []
+        for chunk in self.chunks():
+            limits.check_document(self.characters_read, self.name)
+            chunks.append(chunk)
+        return "".join(chunks)
+
+    def _decode(self, encoding: str) -> Iterator[str]:
+        try:
+            decoder = codecs.getincrementaldecoder(encoding)()
+        except LookupError:
+            raise ConfigError(
+                f"Unknown encoding {encoding!r}. Use a name such as utf-8, cp1252 or utf-16."
+            ) from None
+        line = 1
+        piped = self.path == STANDARD_STREAM
+        try:
+            with nullcontext(sys.stdin.buffer) if piped else self.path.open("rb") as file:
+                while data := file.read(_CHUNK_BYTES):
+                    yield decoder.decode(data)
+                    line += data.count(b"\n")
+            yield decoder.decode(b"", final=True)
+        except OSError as error:
+            check_exists(self.path)
+            raise DataError(f"{self.path}: cannot be read: {error.strerror}.") from None
+        except UnicodeError as error:
+            found = "this"
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+                found = f"byte 0x{error.object[error.start]:02x}"
+            raise DataError(
+                f"{self.name}:{line}: {found} is not {encoding} text. Name the file's encoding, "
+                f"such as cp1252 or utf-16, with {flag('encoding')}, or unpack the file if it is "
+                "compressed."
+            ) from None
 
 
 def name_of(path: Path) -> str:
@@ -19,35 +110,26 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """Decode a file or standard input, keeping the line ends and marks that offsets count."""
+def check_exists(path: Path) -> None:
     try:
-        data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
-    except FileNotFoundError:
+        if path != STANDARD_STREAM:
+            path.stat()
+    except (FileNotFoundError, NotADirectoryError):
         raise DataError(f"{path}: no such file or folder. Check the path.") from None
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from None
-    try:
-        return data.decode(encoding)
-    except LookupError:
-        raise ConfigError(
-            f"Unknown encoding {encoding!r}. Use a name such as utf-8, cp1252 or utf-16."
-        ) from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise DataError(
-            f"{name_of(path)}:{line}: byte 0x{data[error.start]:02x} is not {encoding} text. "
-            "Name the file's encoding, such as cp1252 or utf-16, with --encoding "
-            "(--data.encoding in training), or unpack the file if it is compressed."
-        ) from None
+
+
+def read_text(path: Path, encoding: str) -> str:
+    return Source(path, encoding).text()
+
+
+def split_lines(content: str) -> list[str]:
+    return _LINE.findall(content)
 
 
 def numbered_lines(content: str) -> Iterator[tuple[int, str]]:
-    """Yield lines from 1, without their ends or the byte order marks of joined files."""
-    for number, line in enumerate(_LINE_END.split(content), start=1):
-        # Before a separator, the mark is a word: tweets contain such tokens.
-        is_word = line[1:2] in (" ", "\t") and number > 1
-        yield number, line if is_word else line.removeprefix(BYTE_ORDER_MARK)
+    return _numbered(split_lines(content))
 
 
 def files_in(folder: Path, suffix: str) -> list[Path]:
@@ -60,3 +142,12 @@ def files_in(folder: Path, suffix: str) -> list[Path]:
         )
     except OSError as error:
         raise DataError(f"{folder}: cannot be read as a folder: {error.strerror}.") from None
+
+
+def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield lines from 1, without their ends or the byte order marks of joined files."""
+    for number, ended in enumerate(lines, start=1):
+        line = ended.rstrip("\r\n")
+        # Before a separator, the mark is a word: tweets contain such tokens.
+        is_word = line[1:2] in (" ", "\t") and number > 1
+        yield number, line if is_word else line.removeprefix(BYTE_ORDER_MARK)

@@ -1,7 +1,7 @@
 """Raw text: one document a file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from standoff.document import Document
@@ -24,8 +24,6 @@ def parse(content: str, path: Path) -> list[Document]:
     return [Document(path.stem if is_brat_text else document_ids([path])[0], content)]
 
 
-def read_files(paths: Sequence[Path], encoding: str) -> list[Document]:
-    return [
-        Document(id, read_text(path, encoding))
-        for id, path in zip(document_ids(paths), paths, strict=True)
-    ]
+def read_files(paths: Sequence[Path], encoding: str) -> Iterator[Document]:
+    for id, path in zip(document_ids(paths), paths, strict=True):
+        yield Document(id, read_text(path, encoding))

@@ -2,17 +2,19 @@
 
 from standoff.scoring.corpus import score
 from standoff.scoring.counts import Counts, Tally
-from standoff.scoring.files import score_files
+from standoff.scoring.files import Comparison, read_pair, score_files
 from standoff.scoring.metrics import summarize, tally
 from standoff.scoring.names import METRICS, MetricName
 from standoff.scoring.result import Score
 
 __all__ = [
     "METRICS",
+    "Comparison",
     "Counts",
     "MetricName",
     "Score",
     "Tally",
+    "read_pair",
     "score",
     "score_files",
     "summarize",

@@ -1,16 +1,30 @@
 """Scoring files."""
 
+import logging
 from pathlib import Path
+from typing import NamedTuple, Unpack
 
-from standoff.document import UNTYPED
+from standoff.document import UNTYPED, Document
 from standoff.errors import ConfigError, DataError
 from standoff.formats import conll, ptc
-from standoff.formats.detection import FORMAT_OF_SUFFIX, Format, detect_file
+from standoff.formats.detection import detect_file
+from standoff.formats.names import FORMAT_OF_SUFFIX
+from standoff.formats.options import Purpose, Reading, ReadOptions
 from standoff.formats.reading import Corpus, read_corpus
-from standoff.formats.source import STANDARD_STREAM, name_of, read_text
+from standoff.formats.source import STANDARD_STREAM, Source, name_of
 from standoff.scoring.corpus import score
 from standoff.scoring.names import LABEL_BLIND, MetricName
 from standoff.scoring.result import Score
+
+logger = logging.getLogger(__name__)
+
+
+class Comparison(NamedTuple):
+    """The arguments of `score`."""
+
+    gold: list[Document]
+    predicted: list[Document]
+    metric: MetricName
 
 
 def score_files(
@@ -18,58 +32,73 @@ def score_files(
     predicted: str | Path | None = None,
     *,
     metric: MetricName | None = None,
-    format: Format | None = None,
-    encoding: str = "utf-8",
-    articles: str | Path | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Score:
-    """Score one corpus against another, in any two formats.
+    """Score one corpus against another, in any two formats. Takes what `read_pair` takes."""
+    return score(*read_pair(gold, predicted, metric=metric, **options))
+
+
+def read_pair(
+    gold: str | Path,
+    predicted: str | Path | None = None,
+    *,
+    metric: MetricName | None = None,
+    **options: Unpack[ReadOptions],
+) -> Comparison:
+    """Read gold and predictions, less the predictions for texts that nobody has annotated.
 
     Args:
         gold: The right answers. Alone, a CoNLL file that ends in gold and predicted tags.
         predicted: The answers to score.
-        metric: By default the official one for PTC gold, and otherwise ``exact``.
-        format: Of the gold, and of predictions whose suffix names no format.
-        encoding: Of every file read.
-        articles: PTC texts to check the offsets against. Scoring does not need them.
+        metric: By default the official one for PTC gold, ``accuracy`` for CoNLL-U gold, and
+            otherwise ``exact``.
+        options: For both sides. ``format`` is not used for predictions whose suffix names one.
     """
     gold = Path(gold).expanduser()
     if predicted is None:
-        return _score_columns(gold, metric or "exact", format, encoding)
+        return _read_columns(gold, metric or "exact", Reading(**options))
     predicted = Path(predicted)
     if gold == predicted == STANDARD_STREAM:
         raise ConfigError("Standard input cannot be both the gold and the predictions. Name one.")
 
-    def load(path: Path, format: Format | None) -> Corpus:
-        corpus = read_corpus(
-            path, format=format, encoding=encoding, articles=articles, require_text=False
-        )
-        if corpus.format == "text" and any(document.text.strip() for document in corpus.documents):
-            raise DataError(
-                f"{name_of(path)} was read as raw text, which has no spans to score. "
-                "Name an annotated file, or give its format with --format."
-            )
-        return corpus._replace(documents=[]) if corpus.format == "text" else corpus
+    expected = _read_side(gold, "gold", options)
+    if predicted.suffix.lower() in FORMAT_OF_SUFFIX:
+        options["format"] = None
+    found = _read_side(predicted, "predictions", options)
 
-    expected = load(gold, format)
-    found = load(predicted, None if predicted.suffix.lower() in FORMAT_OF_SUFFIX else format)
     labels = {span.label for document in expected.documents for span in document.spans}
-    if metric is None:
-        official: MetricName = "overlap" if labels <= {UNTYPED} else "labels"
-        metric = official if expected.format == "ptc" else "exact"
+    if metric is None and expected.format == "ptc":
+        metric = "overlap" if labels <= {UNTYPED} else "labels"
+    metric = metric or ("accuracy" if expected.format == "conllu" else "exact")
     if not expected.documents and expected.format != "ptc":
         raise DataError(f"{name_of(gold)} holds no documents to score against. Check the path.")
     if labels == {ptc.UNLABELLED} and metric not in LABEL_BLIND:
         raise DataError(
             f"{name_of(gold)} is a template: its labels are all '?'. Give the gold file first."
         )
-    return score(expected.documents, found.documents, metric)
+    judged = [document for document in found.documents if document.id not in expected.left_out]
+    if unjudged := len(found.documents) - len(judged):
+        logger.warning("Predicted documents with no accepted annotation, not scored: %d.", unjudged)
+    return Comparison(expected.documents, judged, metric)
 
 
-def _score_columns(path: Path, metric: MetricName, format: Format | None, encoding: str) -> Score:
-    content = "" if path.is_dir() else read_text(path, encoding)
-    if (format or detect_file(path, content)) != "conll":
+def _read_side(path: Path, purpose: Purpose, options: ReadOptions) -> Corpus:
+    corpus = read_corpus(path, purpose=purpose, require_text=False, **options)
+    if corpus.format == "text" and any(document.text.strip() for document in corpus.documents):
+        raise DataError(
+            f"{name_of(path)} was read as raw text, which has no spans to score. "
+            "Name an annotated file, or give its format with --format."
+        )
+    return corpus._replace(documents=[]) if corpus.format == "text" else corpus
+
+
+def _read_columns(path: Path, metric: MetricName, reading: Reading) -> Comparison:
+    source = Source(path, reading.encoding)
+    if path.is_dir() or (reading.format or detect_file(source)) != "conll":
         raise ConfigError(
-            f"{name_of(path)}: only CoNLL rows that end in a gold and a predicted tag can be "
+            f"{source.name}: only CoNLL rows that end in a gold and a predicted tag can be "
             "scored alone. Give two inputs: the gold, then the predictions."
         )
-    return score(*conll.parse_gold_and_predicted(content, name_of(path)), metric)
+    gold, predicted = conll.parse_gold_and_predicted(source, reading.losses)
+    reading.losses.report(source.name)
+    return Comparison(gold, predicted, metric)

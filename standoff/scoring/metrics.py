@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from standoff.document import Document, Range, Span
+from standoff.scoring.accuracy import tally_words
 from standoff.scoring.counts import Counts, Tally
 from standoff.scoring.names import MetricName, check_metric
 from standoff.scoring.result import Score
@@ -23,6 +24,8 @@ def tally(metric: MetricName, gold: Document, predicted: Document) -> Tally:
         return _label_blind(gold.spans, predicted.spans, set, _equal_to_any)
     if metric == "overlap":
         return _label_blind(gold.spans, predicted.spans, merge_overlapping, _share_covered_by)
+    if metric == "accuracy":
+        return tally_words(gold, predicted)
     keys = {"exact": _distinct, "scienceie": _first_labels, "labels": _keys}[metric]
     return _matching(Counter(keys(gold.spans)), Counter(keys(predicted.spans)))
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from standoff.errors import ConfigError
 
-MetricName = Literal["exact", "boundaries", "scienceie", "overlap", "labels"]
+MetricName = Literal["exact", "boundaries", "scienceie", "overlap", "labels", "accuracy"]
 
 METRICS: tuple[MetricName, ...] = get_args(MetricName)
 LABEL_BLIND: tuple[MetricName, ...] = ("boundaries", "overlap")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -21,3 +23,9 @@ def marked():
         [(document.text[span.start : span.end], span.label) for span in document.spans]
         for document in documents
     ]
+
+
+@pytest.fixture
+def save_records(save):
+    """Write records as JSONL and return the path."""
+    return lambda *records: save("records.jsonl", "".join(json.dumps(r) + "\n" for r in records))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from standoff.errors import DataError
 from standoff.formats import read, write
 from standoff.scoring import score_files
 
@@ -53,11 +54,30 @@ def test_scores_equal_the_official_scorers(data, gold, predicted, metric, offici
         ("scienceie/test", 100, 2052),
         ("exports/brat-medline", 1, 166),
         ("exports/brat-notes", 1, 14),
+        ("exports/label-studio.json", 261, 663),
+        ("exports/prodigy.jsonl", 30, 30),
+        ("exports/doccano-entities.jsonl", 1, 4),
+        ("exports/doccano-label.jsonl", 1, 2),
+        ("ud-ewt/en_ewt-ud-dev.conllu", 318, 25147),
+        ("ud-ewt/en_ewt-ud-test.conllu", 316, 25094),
     ],
 )
 def test_corpora_are_read_whole(data, path, documents, spans):
     corpus = read(data / path)
     assert (len(corpus), sum(len(document.spans) for document in corpus)) == (documents, spans)
+
+
+def test_a_treebanks_text_is_the_one_in_its_comments(data):
+    path = data / "ud-ewt/en_ewt-ud-test.conllu"
+    lines = path.read_text().split("\n")
+    stated = [line.removeprefix("# text = ") for line in lines if line.startswith("# text = ")]
+    built = [d.text[start:end] for d in read(path) for start, end in d.sentences]
+    assert [text.split() for text in built] == [text.split() for text in stated]
+
+
+def test_accepted_suggestions_are_not_trained_on(data):
+    with pytest.raises(DataError, match="only a suggested span"):
+        read(data / "exports/prodigy.jsonl", purpose="training")
 
 
 def test_every_conll2000_word_is_kept(data):

@@ -92,7 +92,23 @@ def test_docstart_groups_sentences_and_no_span_crosses_them(save, marked, layout
 )
 def test_malformed_files_are_refused(save, content, message):
     with pytest.raises(DataError, match=message):
-        read(save("a.conll", content))
+        read(save("a.conll", content), format="conll")
+
+
+def test_the_first_lines_set_the_layout_for_the_rest(save, marked, monkeypatch, caplog):
+    monkeypatch.setattr("standoff.formats.columns._SAMPLE_LINES", 4)
+    start = "a O\n\nb O\n\n"
+    late = read(save("a.conll", start + "c L-X\n\n-DOCSTART- O\n\nd U-X\n\ne O\n"))
+    assert marked(late) == [[], [], [("c", "X")], [("d", "X")]]
+    assert "late first -DOCSTART-, read as documents: 3" in caplog.text
+    with pytest.raises(DataError, match=r"a\.conll:7: '0' is not a tag"):
+        read(save("a.conll", start + "c B-X\n\nd 0\n"))
+
+
+@pytest.mark.parametrize("tags", ["B-X I-X L-X U-X O", "I-X I-X I-X B-X O"])
+def test_bilou_and_iob1(save, marked, tags):
+    rows = "".join(f"{word} {tag}\n" for word, tag in zip("abcde", tags.split(), strict=True))
+    assert marked(read(save("a.tsv", rows))) == [[("a b c", "X"), ("d", "X")]]
 
 
 @pytest.mark.parametrize(

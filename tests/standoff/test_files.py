@@ -49,6 +49,21 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     assert (received, pipe.is_fifo()) == (b"through", True)
 
 
+@pytest.mark.parametrize("exists", [False, True])
+def test_two_writers_share_a_folder(tmp_path, exists):
+    folder = tmp_path / "out"
+    if exists:
+        folder.mkdir()
+
+    def overtaken():
+        yield "a.txt", "a"
+        write_folder(folder, {"b.txt": "b"})
+        yield "c.txt", "c"
+
+    write_folder(folder, overtaken())
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.txt", "b.txt", "c.txt", "out"]
+
+
 def test_a_folder_is_unchanged_if_any_file_fails(save, tmp_path):
     old = save("out/a.txt", "old")
     for folder in ("out", "new"):

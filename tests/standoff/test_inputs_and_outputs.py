@@ -43,7 +43,7 @@ def test_the_format_option_overrides_detection(save):
     assert read(save("a.txt", "a O\nb O\n"), format="text")[0].text == "a O\nb O\n"
     assert read(save("b.txt", "a DT\nb NN\n"), format="conll")[0].text == "a b"
     with pytest.raises(ConfigError, match="Choose from conll"):
-        read("a.txt", format="csv")
+        read("a.txt", format="xml")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -60,13 +60,13 @@ def test_another_encoding_needs_its_option(save, encoding):
     ("path", "message"),
     [
         ("missing.conll", "no such file"),
-        ("table.csv", "--format"),
+        ("table.xml", "--format"),
         ("splits", r"such as .*train\.txt"),
         ("nested", "such as .*dev"),
     ],
 )
 def test_what_cannot_be_read_is_explained(save, tmp_path, path, message):
-    save("table.csv", "text,label\nIce,X\n")
+    save("table.xml", "text,label\nIce,X\n")
     save("splits/train.txt", "a O\nb B-X\n")
     save("nested/dev/a.txt", "Ice")
     with pytest.raises(DataError, match=message):
@@ -75,8 +75,8 @@ def test_what_cannot_be_read_is_explained(save, tmp_path, path, message):
 
 def test_inputs_that_share_ids_stay_apart(save, caplog):
     a, b, c = save("a.conll", "a O\n\nb O\n"), save("b.conll", "c O\n"), save("c.txt", "Ice")
-    assert [d.id for d in read_many([a, b, c])] == [f"{a}:1", f"{a}:2", f"{b}:1", "c"]
-    assert "2 inputs share document ids" in caplog.text
+    assert [d.id for d in read_many([a, b, c])] == ["1", "2", f"{b}:1", "c"]
+    assert "start with their path: 1" in caplog.text
     with pytest.raises(ConfigError, match="given twice"):
         read_many([a, a])
 
@@ -110,8 +110,8 @@ def test_an_earlier_output_beside_the_inputs_is_replaced(save):
 @pytest.mark.parametrize(
     ("output", "format", "message"),
     [
-        ("out.csv", None, "--to"),
-        ("out.jsonl", "csv", "Unknown format"),
+        ("out.json", None, "--to"),
+        ("out.jsonl", "conllu", "Unknown format"),
         ("-", "brat", "output folder"),
         (".", "jsonl", "one file"),
         ("file", "brat", "a folder"),

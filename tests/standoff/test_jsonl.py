@@ -59,6 +59,7 @@ def test_standard_output_gets_plain_jsonl(capsys):
         "\ufeff\n" + lines(*RECORDS).replace("\n", "\r\n \r\n"),
         lines(*RECORDS).rstrip(),
         lines(*({**record, "id": int(record["id"])} for record in RECORDS)),
+        lines(*({**record, "id": float(record["id"])} for record in RECORDS)),
         lines(*({**record, "id": None} for record in RECORDS)),
         lines({"text": "Ice\u2028melts", "spans": [[0, 3.0, "X"]]}, {"text": ""}),
         json.dumps(RECORDS, indent=2),
@@ -95,6 +96,7 @@ def test_stored_text_proves_utf16_offsets_for_the_whole_document(save, marked, c
         ("a\nOslo", 3, 7, "text has LF"),
         ("éé Oslo", 5, 9, "count bytes"),
         ("\ufeffa Oslo", 2, 6, "byte order mark"),
+        ("e\u0301 Oslo", 2, 6, "normalise it to NFC"),
         ("a Oslo", 2, 5, "add 1"),
         ("a Rome", 2, 6, "may have changed"),
     ],
@@ -107,6 +109,11 @@ def test_a_wrong_stored_text_shows_both_and_the_cause(save, text, start, end, ca
     assert repr(text[start:end]) in str(error.value)
 
 
+def test_a_span_cut_from_its_accent_is_reported(save_records, caplog):
+    read(save_records({"text": "Zoe\u0308", "spans": [span(0, 3)]}))
+    assert "between a letter and its accent" in caplog.text
+
+
 def test_rejected_records_and_spans_are_not_gold(save, caplog):
     records = [
         {"text": "a", "spans": [span(0, 1)], "answer": "reject"},
@@ -115,7 +122,8 @@ def test_rejected_records_and_spans_are_not_gold(save, caplog):
     ]
     (document,) = read(save("a.jsonl", lines(*records)))
     assert (document.text, document.spans) == ("cd", (Span(1, 2, UNTYPED),))
-    assert "ignore: 2; spans left out" in caplog.text
+    assert "records whose answer is reject or ignore: 2" in caplog.text
+    assert "spans left out because their answer is reject or ignore: 1" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -149,7 +157,7 @@ def test_rejected_records_and_spans_are_not_gold(save, caplog):
 def test_a_bad_record_is_refused_with_its_line(save, record, message):
     path = save("a.jsonl", lines({"id": "first", "text": ""}) + "\n" + lines(record))
     with pytest.raises(DataError, match=f"a.jsonl:3: .*{message}"):
-        read(path)
+        read(path, format="jsonl")
 
 
 def test_a_cut_line_is_blamed_and_not_the_next(save):

@@ -90,7 +90,18 @@ def test_overlap_equals_its_definition_on_sets_of_characters(gold, predicted):
 def test_a_very_long_document_is_scored(metric):
     gold = document(*((4 * n, 4 * n + 2, "AB"[n % 2]) for n in range(100_000)))
     predicted = Document("a", "", gold.spans[:50_000], has_text=False)
-    assert figures(summarize(metric, tally(metric, gold, predicted))) == (1, 1 / 2, 2 / 3)
+    expected = (1 / 2, 1 / 2, 1 / 2) if metric == "accuracy" else (1, 1 / 2, 2 / 3)
+    assert figures(summarize(metric, tally(metric, gold, predicted))) == expected
+
+
+@pytest.mark.parametrize("words", [None, ((0, 1), (2, 3), (4, 5), (6, 8), (9, 10))])
+def test_accuracy_gives_each_gold_word_the_label_that_covers_it(words):
+    spans = (Span(0, 1, "N"), Span(2, 3, "N"), Span(4, 5, "V"), Span(6, 8, "V"))
+    gold = Document("a", "a b c dd e", spans, words)
+    predicted = Document("a", gold.text, (Span(0, 5, "N"), Span(6, 7, "V")))
+    result = score([gold], [predicted], "accuracy")
+    assert figures(result) == (3 / 5, 3 / 5, 3 / 5)
+    assert result.labels == {"N": Counts(3, 2, 2, 2), "V": Counts(0, 2, 0, 0)}
 
 
 def test_tallies_add_up_by_label():
@@ -156,6 +167,12 @@ def test_one_file_holds_gold_and_predicted_tags(save):
 def test_one_file_without_two_tag_columns_is_refused(save, content):
     with pytest.raises((DataError, ConfigError), match="two"):
         score_files(save("gold.txt", content))
+
+
+def test_a_gold_span_edged_with_whitespace_is_scored_as_given(save):
+    gold = save("a.jsonl", '{"text": "Ice melts", "spans": [[0, 4, "X"]]}')
+    trimmed = save("b.jsonl", '{"text": "Ice melts", "spans": [[0, 3, "X"]]}')
+    assert (score_files(gold, gold).f1, score_files(gold, trimmed).f1) == (1, 0)
 
 
 def test_a_missing_conll_sentence_is_explained(save):
