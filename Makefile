@@ -31,5 +31,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-with-extras: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --constraint constraints.txt --editable '.[tokenizers,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[parquet,tokenizers,dev]'
 	touch $@ .venv/installed

@@ -2,12 +2,13 @@
 
 import argparse
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from functools import partial
 from typing import get_args
 
 from spanwright import commands, console
-from standoff.formats import Format
+from standoff.formats import Format, Offsets, OutputFormat
 from standoff.scoring import MetricName
 
 # These take their options through LightningCLI, which is slow to import.
@@ -22,7 +23,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in _TRAINER_COMMANDS:
         return console.run(partial(_run_trainer, arguments[0], arguments[1:]))
-    options = vars(_parser().parse_args(arguments))
+    if arguments[:1] == ["check"]:
+        known, fit_options = _parser().parse_known_args(arguments)
+        options = {**vars(known), "fit_options": fit_options}
+    else:
+        options = vars(_parser().parse_args(arguments))
     return console.run(partial(getattr(commands, options.pop("command")), **options))
 
 
@@ -32,58 +37,46 @@ def _run_trainer(command: str, arguments: list[str]) -> None:
     getattr(training, command)(arguments)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
         prog="spanwright", description="Train and run models that find and label spans of text."
     )
     subcommands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(name: str, summary: str) -> argparse.ArgumentParser:
+    def add(name: str, summary: str) -> ArgumentParser:
         return subcommands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     for name, summary in _TRAINER_COMMANDS.items():
         add(name, summary)
-
-    predict = add("predict", "Find spans in raw text or a corpus, or label its spans.")
-    predict.add_argument("model", help="a model folder, a run folder or a checkpoint")
-    predict.add_argument(
-        "inputs", nargs="+", metavar="input", help="a file or folder; - is standard input"
-    )
-    predict.add_argument("-o", "--output", help="where to write (default: standard output)")
-    predict.add_argument(
-        "--to",
-        choices=[*(name for name in get_args(Format) if name != "text"), "marked"],
-        help="the output's format (default: by its suffix, or jsonl); marked is for reading",
-    )
-    predict.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    predict.add_argument("--batch_size", type=int, default=32, help="examples run at once")
-    for option, purpose in (
-        ("--ensemble", "another member, with the same labels"),
-        ("--classifier", "a classifier that labels what the tagger finds"),
-    ):
-        predict.add_argument(
-            option, action="append", default=[], metavar="MODEL", help=f"{purpose} (repeatable)"
-        )
-    predict.add_argument(
-        "--combine",
-        choices=["union", "vote"],
-        help="how taggers combine (default: union if untyped, otherwise vote)",
-    )
-    predict.add_argument(
-        "--rules", help="post-processing in place of the models' own, as a YAML list; [] for none"
-    )
-    _add_reading_options(predict)
+    _predict_options(add("predict", "Find spans in raw text or a corpus, or label its spans."))
+    _check_options(add("check", "Show what is in a corpus, and what is wrong with it."))
 
     score = add("score", "Score predictions against gold spans.")
     score.add_argument("gold", help="the gold corpus; alone, a file with gold and predicted tags")
     score.add_argument("predicted", nargs="?", help="the predictions")
-    score.add_argument(
-        "--metric",
-        choices=get_args(MetricName),
-        help="default: overlap or labels for PTC gold, otherwise exact",
-    )
     score.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
-    _add_reading_options(score)
+
+    report = add("report", "Write one HTML file that shows each error in its text.")
+    report.add_argument("gold", help="the gold corpus")
+    report.add_argument("predicted", help="the predictions")
+    report.add_argument("-o", "--output", required=True, help="the HTML file")
+
+    for comparing in (score, report):
+        comparing.add_argument(
+            "--metric",
+            choices=get_args(MetricName),
+            help="default: overlap or labels for PTC gold, accuracy for CoNLL-U, otherwise exact",
+        )
+        _reading_options(comparing)
+
+    convert = add("convert", "Write a corpus in another format.")
+    convert.add_argument("source", help="a file or folder; - is standard input")
+    convert.add_argument("target", help="a file or folder; - is standard output")
+    convert.add_argument("--to", choices=get_args(OutputFormat), help="default: by the suffix")
+    _reading_options(convert)
+
+    download = add("download", "Fetch a benchmark into $SPANWRIGHT_DATA (default ./data).")
+    download.add_argument("name", help="a benchmark or its config, such as conll2000 or chunking")
 
     fetch = add("fetch", "Download an encoder ahead, for machines with no network.")
     fetch.add_argument("encoder", help="its name on huggingface.co")
@@ -91,14 +84,64 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_reading_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--format",
-        choices=get_args(Format),
-        help="the input's format (default: by path and content)",
+def _predict_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", help="a model folder, a run folder, a checkpoint or a Hugging Face hub id")
+    add("inputs", nargs="+", metavar="input", help="a file or folder; - is standard input")
+    add("-o", "--output", help="where to write (default: standard output)")
+    add(
+        "--to",
+        choices=[*(name for name in get_args(OutputFormat) if name != "text"), "marked"],
+        help="default: by the output's suffix; marked in a terminal and jsonl in a pipe",
     )
-    parser.add_argument("--encoding", default="utf-8", help="the input's encoding (default: utf-8)")
-    parser.add_argument("--articles", help="the folder of texts for PTC labels, if not beside them")
+    add("--min_score", type=float, default=0.0, help="drop spans less probable than this")
+    add("--rules", help="post-processing in place of the models' own, as a YAML list; [] for none")
+    for option, purpose in (
+        ("--ensemble", "another member, with the same labels"),
+        ("--classifier", "a classifier that labels what the tagger finds"),
+    ):
+        add(option, action="append", default=[], metavar="MODEL", help=f"{purpose} (repeatable)")
+    add(
+        "--combine",
+        choices=["union", "vote"],
+        help="how taggers combine (default: union if untyped, otherwise vote)",
+    )
+    add("--shard", default="0/1", metavar="I/N", help="every Nth document, from the Ith (from 0)")
+    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--batch_size", type=int, default=32, help="examples run at once")
+    _reading_options(parser)
+
+
+def _check_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="path", help="a file or folder")
+    add("--model", help="rank probable annotation errors with this model")
+    add(
+        "--config",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="rank them with models trained on the other folds; takes fit's other options too",
+    )
+    add("--folds", type=int, help="how many such models (default: 5)")
+    add("--top", type=int, default=20, help="how many suspects the text shows (default: 20)")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+    _reading_options(parser)
+
+
+def _reading_options(parser: ArgumentParser) -> None:
+    add = partial(parser.add_argument_group("reading").add_argument, default=argparse.SUPPRESS)
+    add("--format", choices=get_args(Format), help="default: by path and content")
+    add("--encoding", help="default: utf-8")
+    add("--articles", help="the folder of texts for PTC labels, if it is not beside them")
+    add("--text_column", help="the column or field that holds the text (default: text)")
+    add("--tag_column", help="a Hugging Face dataset's column of tags (default: ner_tags)")
+    add("--tag_names", type=_names, help="what its numbers stand for, such as [O,B-PER,I-PER]")
+    add("--offsets", choices=get_args(Offsets), help="what a doccano export's offsets count")
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip(" '\"") for name in listed.strip().strip("[]").split(",")]
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -36,6 +37,10 @@ class SpanDataModule(LightningDataModule):
         format: The files' format, where path and content do not show it.
         encoding: The files' character encoding.
         articles: The folder of texts for PTC labels, where it is not beside them.
+        text_column: The column or field that holds the text, if it is not "text".
+        tag_column: A Hugging Face dataset's column of tags, if it is not "ner_tags".
+        tag_names: What the numbers in that column stand for.
+        offsets: What a doccano export's offsets count, if not UTF-16 units.
         batch_size: Examples in one optimizer step, over all devices and accumulated batches.
         eval_batch_size: Examples in one validation or test batch on one device.
     """
@@ -51,6 +56,10 @@ class SpanDataModule(LightningDataModule):
         format: formats.Format | None = None,
         encoding: str = "utf-8",
         articles: str | None = None,
+        text_column: str | None = None,
+        tag_column: str | None = None,
+        tag_names: list[str] | None = None,
+        offsets: formats.Offsets | None = None,
         batch_size: int = 16,
         eval_batch_size: int = 32,
     ) -> None:
@@ -66,13 +75,21 @@ class SpanDataModule(LightningDataModule):
         self.val_fraction = val_fraction
         self.test_fraction = test_fraction
         self.split_seed = split_seed
-        self.format = format
-        self.encoding = encoding
-        self.articles = articles
+        self.reading = formats.ReadOptions(
+            format=format,
+            encoding=encoding,
+            articles=articles,
+            text_column=text_column,
+            tag_column=tag_column,
+            tag_names=tag_names,
+            offsets=offsets,
+        )
         self.batch_size = batch_size
         self.eval_batch_size = eval_batch_size
         self.corpora: dict[Split, EncodedCorpus] = {}
         self.decisions_per_step = 1.0
+        #: Lets a caller that knows where data comes from say how to get a missing file.
+        self.missing_data_hint: Callable[[Path], str | None] = _no_hint
         self._splits: Splits | None = None
 
     def splits(self) -> Splits:
@@ -102,13 +119,9 @@ class SpanDataModule(LightningDataModule):
         if path is None:
             return None
         if not Path(path).exists():
-            raise DataError(
-                f"{path}: no such file or folder. Correct --data.{split}; a benchmark's config "
-                "looks for its data under $SPANWRIGHT_DATA (default ./data)."
-            )
-        documents = formats.read(
-            path, format=self.format, encoding=self.encoding, articles=self.articles
-        )
+            remedy = self.missing_data_hint(Path(path)) or f"Correct --data.{split}."
+            raise DataError(f"{path}: no such file or folder. {remedy}")
+        documents = formats.read(path, purpose="training", **self.reading)
         labels = {s.label for document in documents if _has_words(document) for s in document.spans}
         if not labels - {UNLABELLED}:
             raise DataError(
@@ -169,6 +182,10 @@ class SpanDataModule(LightningDataModule):
 def run_seed() -> int:
     """The seed that `seed_everything` was given, which Lightning also passes to other processes."""
     return int(os.environ.get("PL_GLOBAL_SEED", 0))
+
+
+def _no_hint(path: Path) -> None:
+    return None
 
 
 def _has_words(document: Document) -> bool:

@@ -29,12 +29,20 @@ def test_a_package_imports_only_those_to_its_right(package):
     ] == []
 
 
-def test_score_starts_without_heavy_imports():
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [
+        (["score", "sample:science", "sample:science"], "100.00"),
+        (["convert", "sample:science", "-", "--to", "doccano"], "Material"),
+        (["check", "sample:science"], "spanwright fit --config tagger"),
+    ],
+)
+def test_commands_with_no_model_start_without_heavy_imports(arguments, output):
     script = (
         "import sys, cli\n"
-        "assert cli.main(['score', 'sample:science', 'sample:science']) == 0\n"
+        f"assert cli.main({arguments}) == 0\n"
         "assert not {'torch', 'nltk', 'transformers', 'wandb'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "100.00" in done.stdout
+    assert output in done.stdout

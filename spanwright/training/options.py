@@ -24,6 +24,7 @@ from datamodules.base import SpanDataModule
 from lightning_modules.base import SpanModule
 from lightning_modules.callbacks.progress import Progress
 from spanwright.console import silence_notes
+from spanwright.download import download_hint
 from spanwright.locations import find_data, shipped_configs
 from spanwright.training.config_files import Config
 from spanwright.training.tracking import WandbOptions
@@ -145,6 +146,7 @@ class Session(LightningCLI):
         self.settings: Config = yaml.safe_load(self.parser.dump(self.config, skip_unset=False))
         for section, class_path in self._class_paths.items():
             self.settings[section] = {"class_path": class_path, **self.settings[section]}
+        self.datamodule.missing_data_hint = download_hint
         if not self.trainer.is_global_zero:
             silence_notes()
 

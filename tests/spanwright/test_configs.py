@@ -7,9 +7,24 @@ import yaml
 from spanwright.locations import shipped_configs
 from spanwright.training.config_files import is_task, read_config
 from standoff import formats
-from tests.toy_corpus import make_documents
+from tests.toy_corpus import FILLERS, make_documents
 
 TASKS = [name for name in shipped_configs() if is_task(read_config(name))]
+
+
+WNUT_FILES = {
+    "train": "wnut17train.conll",
+    "dev": "emerging.dev.conll",
+    "test": "emerging.test.annotated",
+}
+
+
+def as_conllu(document):
+    rows = (
+        f"{at}\t{word}\t_\t{'X' if word in FILLERS else 'NOUN'}" + "\t_" * 6 + "\n"
+        for at, word in enumerate(document.text[:-1].split(), start=1)
+    )
+    return "".join(rows) + "\n"
 
 
 def resolved(cli, *arguments):
@@ -26,6 +41,9 @@ def benchmarks(tmp_path, monkeypatch):
         part = [next(documents) for _ in range(30)]
         formats.write(part, root / f"conll2000/{split}.txt", format="conll")
         formats.write(part, root / f"scienceie/{split}", format="brat")
+        formats.write(part, root / "wnut17" / WNUT_FILES[split], format="conll")
+        (root / "ud-ewt").mkdir(exist_ok=True)
+        (root / f"ud-ewt/en_ewt-ud-{split}.conllu").write_text("".join(map(as_conllu, part)))
         if ptc_split:
             (articles := root / f"ptc/{split}-articles").mkdir(parents=True)
             si_rows, tc_rows = [], []
@@ -76,7 +94,7 @@ def test_a_benchmark_without_its_data_says_where_it_looks(cli, monkeypatch):
     monkeypatch.setenv("SPANWRIGHT_DATA", "/nowhere")
     message = cli("fit", "--config", "chunking", status=1).err
     assert "/nowhere/conll2000/train.txt" in message
-    assert "$SPANWRIGHT_DATA" in message
+    assert "spanwright download conll2000" in message
 
 
 @pytest.mark.parametrize("task", TASKS)

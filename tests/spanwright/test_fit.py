@@ -246,3 +246,21 @@ def test_a_fetched_encoder_trains(cli, fit_arguments, encoder):
         yaml.safe_load(Path("runs/tagger/config.yaml").read_text())["model"]["encoder"]
     ).is_absolute()
     assert max(column("runs/tagger", "val/f1")) > 0.9
+
+
+def test_treebank_spellings_reach_the_encoder_as_prose_does(cli, fit_arguments):
+    words = ["``", "x-ray", "-LRB-", "1\\/2", "-RRB-", "do", "n't", "''"]
+    tagged = [Document.from_words(str(n), [[*words, f"w{n}"]]) for n in range(12)]
+    formats.write([replace(d, spans=(Span(3, 8, "A"),)) for d in tagged], "in.conll")
+    cli(*fit_arguments, "--data.train", "in.conll", "--trainer.max_epochs", 1)
+    featurizer = spanwright.load("runs/tagger").stages[0].members[0].featurizer
+    split, prose = featurizer.examples(
+        [tagged[0], Document("p", "“x-ray (1/2) don’t” w0")], "prediction"
+    )
+    assert (prose.windows, prose.first_subwords) == (split.windows, split.first_subwords)
+
+
+def test_word_tagging_refuses_data_with_untagged_words(cli, fit_arguments):
+    assert (
+        "is not a span of its own" in cli(*fit_arguments, "--model.scheme", "words", status=1).err
+    )

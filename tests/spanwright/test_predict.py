@@ -1,6 +1,8 @@
 import io
+import itertools
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -133,3 +135,60 @@ def test_predict_never_overwrites_its_input_or_its_model(cli, run_copy, tmp_path
 def test_marked_text_nests_and_holds_no_terminal_codes():
     spans = (Span(0, 5, "[bold]"), Span(2, 5, "B"), Span(5, 6, "\x1b[31m"))
     assert mark(Document("d", "a b c\x07", spans)) == r"[a [b c](B)]([bold])[\x07](\x1b[31m)"
+
+
+def test_min_score_keeps_the_spans_that_reach_it(cli, trained_run, classifier_run):
+    formats.write(make_documents(20, seed=5), "in.jsonl")
+    for models in ([trained_run], [classifier_run], [trained_run, "--ensemble", trained_run]):
+        arguments = ["predict", models[0], "in.jsonl", *models[1:], "--rules", "[]"]
+        cli(*arguments, "-o", "all.jsonl")
+        spans = [span for document in formats.read("all.jsonl") for span in document.spans]
+        scores = sorted({span.score for span in spans})
+        threshold = (scores[0] + scores[-1]) / 2
+        cli(*arguments, "--min_score", threshold, "-o", "sure.jsonl")
+        sure = [span for document in formats.read("sure.jsonl") for span in document.spans]
+        assert sure == [span for span in spans if span.score >= threshold] != spans
+    assert "0 to 1" in cli("predict", trained_run, "in.jsonl", "--min_score", 80, status=1).err
+
+
+def test_shards_divide_the_input_and_keep_its_ids_and_fields(cli, trained_run):
+    lines = (
+        json.dumps({"text": d.text, "meta": {"n": [n]}}) for n, d in enumerate(make_documents(7))
+    )
+    Path("in.jsonl").write_text("\n".join(lines))
+
+    def records(*options):
+        output = cli("predict", trained_run, "in.jsonl", *options).out
+        return [(r["id"], r["meta"], len(r["spans"])) for r in map(json.loads, output.splitlines())]
+
+    whole = records()
+    assert [meta for _, meta, _ in whole] == [{"n": [n]} for n in range(7)]
+    assert [records("--shard", f"{at}/3") for at in range(3)] == [whole[at::3] for at in range(3)]
+    assert (
+        "from 0 to N - 1" in cli("predict", trained_run, "in.jsonl", "--shard", "3/3", status=1).err
+    )
+
+
+def test_a_stream_reads_only_a_little_ahead(model):
+    endless = (f"we saw iron {number}" for number in itertools.count())
+    assert next(model.stream(endless)).text == "we saw iron 0"
+    assert int(next(endless).split()[-1]) <= 2000
+
+
+def test_a_failure_midway_leaves_the_earlier_output(cli, trained_run, tmp_path):
+    Path("in.jsonl").write_text('{"text": "tin"}\n' * 2500 + "{broken\n")
+    Path("out.jsonl").write_text("earlier")
+    assert (
+        "in.jsonl:2501" in cli("predict", trained_run, "in.jsonl", "-o", "out.jsonl", status=1).err
+    )
+    assert Path("out.jsonl").read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+def test_a_terminal_gets_coloured_text(cli, trained_run, monkeypatch):
+    Path("in.txt").write_text("We saw iron today.")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    output = cli("predict", trained_run, "in.txt").out
+    assert output.startswith("We saw \x1b[")
+    assert "Metal" in output

@@ -1,0 +1,96 @@
+"""`predict`, which checks all that it can before it loads a model."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+import spanwright
+from spanwright.locations import find_data
+from spanwright.marked import mark
+from standoff import formats
+from standoff.errors import ConfigError
+from standoff.formats import OutputFormat, ReadOptions
+
+
+def predict(
+    model: str,
+    inputs: Sequence[str],
+    *,
+    ensemble: Sequence[str],
+    combine: Literal["union", "vote"] | None,
+    classifier: Sequence[str],
+    rules: str | None,
+    min_score: float,
+    shard: str,
+    output: str | None,
+    to: OutputFormat | Literal["marked"] | None,
+    device: str | None,
+    batch_size: int,
+    **reading: Unpack[ReadOptions],
+) -> None:
+    paths = [Path(find_data(name)) for name in inputs]
+    protected = [*paths, *_model_files([model, *ensemble, *classifier])]
+    if articles := reading.get("articles"):
+        protected.append(Path(articles))
+    if to is None and output is None and sys.stdout.isatty():
+        to = "marked"
+    if to != "marked":
+        formats.check_output(output, to, protected)
+    elif output not in (None, "-"):
+        raise ConfigError("--to marked is for reading on screen. Leave out -o, or name a format.")
+    first, step = _parse_shard(shard)
+    documents = islice(formats.stream(paths, purpose="input", **reading), first, None, step)
+
+    loaded = spanwright.load(
+        model,
+        ensemble=ensemble,
+        combine=combine,
+        classifier=classifier,
+        rules=None if rules is None else _parse_rules(rules),
+        min_score=min_score,
+        device=device,
+    )
+    # On a screen the output is its own progress, and a bar would be written through it.
+    on_screen = output in (None, "-") and sys.stdout.isatty()
+    predicted = loaded.stream(documents, batch_size=batch_size, progress=not on_screen)
+    if to == "marked":
+        for document in predicted:
+            print(mark(document, colour=on_screen and not os.environ.get("NO_COLOR")))
+    else:
+        formats.write(predicted, output, format=to, inputs=protected)
+
+
+def _model_files(models: Sequence[str]) -> list[Path]:
+    """The checkpoints, and the files of the model folders, that the given models stand for."""
+    folders = [Path(model, inner) for model in models for inner in ("", "model")]
+    return [
+        *(Path(model) for model in models if Path(model).is_file()),
+        *(
+            folder / name
+            for folder in folders
+            if (folder / "spanwright.json").is_file()
+            for name in ("spanwright.json", "model.safetensors", "tokenizer/tokenizer.json")
+        ),
+    ]
+
+
+def _parse_shard(shard: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]+)/([0-9]+)", shard)
+    if not match or int(match[1]) >= int(match[2]):
+        raise ConfigError(f"--shard is {shard}. Give I/N with I from 0 to N - 1, such as 0/8.")
+    return int(match[1]), int(match[2])
+
+
+def _parse_rules(rules: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(rules) or []
+    except yaml.YAMLError as error:
+        raise ConfigError(
+            f"--rules {rules} is not valid YAML. Write a list such as '[repetition, duplicates]'."
+        ) from error
