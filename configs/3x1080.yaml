@@ -12,3 +12,6 @@ trainer:
     class_path: pytorch_lightning.strategies.DDPStrategy
     init_args:
       gradient_as_bucket_view: true
+      # None is unused. This stops DDP from rebuilding its buckets after the first step, when
+      # it would hold the gradients twice.
+      find_unused_parameters: true

@@ -175,6 +175,12 @@ class SpanModule(LightningModule, ABC):
                 from lightning_modules.preparation import prepare_training
 
                 prepare_training(self, self.data)
+            if self.trainer.world_size > 1:
+                # DDP makes existing gradients views of its buckets at once. Otherwise the first
+                # accumulated batch would allocate a second set.
+                for parameter in self.parameters():
+                    if parameter.requires_grad:
+                        parameter.grad = torch.zeros_like(parameter)
             return
         if not self.is_built:
             raise ConfigError("The model is untrained. Load it with load_from_checkpoint first.")

@@ -22,20 +22,26 @@ class EncoderFiles:
 
     def write_tokenizer(self, folder: Path) -> None:
         for name, content in self.tokenizer.items():
-            (folder / name).write_bytes(content)
+            (folder / Path(name).name).write_bytes(content)
 
     def load_tokenizer(self) -> Any:
         with tempfile.TemporaryDirectory() as folder:
             self.write_tokenizer(Path(folder))
-            config = AutoConfig.for_model(**self.config)
+            config = self._transformer_config()
             try:
                 return AutoTokenizer.from_pretrained(folder, config=config, trust_remote_code=False)
             except ImportError as error:
                 raise ModelError(_needs_extra("The model's tokenizer")) from error
 
     def untrained_transformer(self) -> Any:
-        config = AutoConfig.for_model(**self.config)
-        return AutoModel.from_config(config, dtype=torch.float32)  # type: ignore[no-untyped-call]
+        return AutoModel.from_config(  # type: ignore[no-untyped-call]
+            self._transformer_config(), dtype=torch.float32, trust_remote_code=False
+        )
+
+    def _transformer_config(self) -> Any:
+        # In a stranger's model, attn_implementation could name code to fetch and run.
+        safe = {name: value for name, value in self.config.items() if "implementation" not in name}
+        return AutoConfig.for_model(**safe)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def run(command: Callable[[], None]) -> int:
     # Loading an encoder without its pretraining head is routine, but transformers reports it.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # DDP would advise against an option that the 3x1080 overlay sets on purpose.
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     notes = _Notes()

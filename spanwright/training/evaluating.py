@@ -3,8 +3,10 @@
 import json
 import logging
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Literal
 
+from lightning_modules.base import SpanModule
 from lightning_modules.checkpoint import SavedCheckpoint, read_checkpoint
 from postprocess import check_min_score
 from spanwright.model_card import add_test_scores
@@ -52,16 +54,31 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
     if not trainer.is_global_zero:
         return
 
-    evaluation = model.evaluation
-    run = RunFolder(own.run_dir) if own.run_dir else home
-    folder = run.set_aside(command)
-    formats.write(evaluation.predicted, folder / "predictions.jsonl")
-    record: dict[str, Any] = {
+    run = RunFolder(own.run_dir.absolute()) if own.run_dir else home
+    origin = {
         "data": source,
         "documents": len(documents),
         "documents_trained_on": seen,
         "checkpoint": str(own.ckpt_path.absolute()),
-        "epoch": checkpoint.run.get("epoch"),
+        "epoch": checkpoint.run["epoch"],
+    }
+    _write_results(model, origin, run.set_aside(command))
+
+    # Only the run's own test belongs beside its curves; any other would overwrite that figure.
+    changed = model.min_score or differences(
+        checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
+    )
+    is_own_test = command == "test" and not changed and own.ckpt_path.absolute() == run.best
+    if is_own_test:
+        add_test_scores(run.model, model.evaluation.score.to_json(), data.paths["test"])
+    _log(session, run, command, split, checkpoint.step, joins_run=is_own_test)
+
+
+def _write_results(model: SpanModule, origin: dict[str, Any], folder: Path) -> None:
+    evaluation = model.evaluation
+    formats.write(evaluation.predicted, folder / "predictions.jsonl")
+    record = {
+        **origin,
         "rules": [rule.spec() for rule in model.rules],
         "min_score": model.min_score,
         "f1_by_rule": evaluation.by_rule,
@@ -77,22 +94,6 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
     if "flattened_f1" in evaluation.extras:
         print(f"F1 against flattened gold: {100 * evaluation.extras['flattened_f1']:.2f}")
     logger.info("Wrote metrics.json and predictions.jsonl to %s", folder)
-
-    # Only the run's own test belongs beside its curves; any other would overwrite that figure.
-    unchanged = not differences(
-        checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
-    )
-    is_own_test = command == "test" and unchanged and own.ckpt_path.absolute() == home.best
-    if is_own_test and run == home:
-        add_test_scores(home.model, evaluation.score.to_json(), data.paths["test"])
-    _log(
-        session,
-        home if is_own_test else run,
-        command,
-        split,
-        checkpoint.step,
-        is_own_test,
-    )
 
 
 def _restore(
@@ -145,6 +146,7 @@ def _log(
     command: Command,
     split: str,
     step: int,
+    *,
     joins_run: bool,
 ) -> None:
     name, evaluation = run.path.absolute().name, session.model.evaluation

@@ -18,7 +18,6 @@ from lightning_modules.checkpoint import read_checkpoint
 from lightning_modules.csv_logger import MetricsFile
 from lightning_modules.model_folder import load_blueprint, load_module, save_model_folder
 from lightning_modules.preparation import inherited_settings, prepare_training
-from postprocess import check_min_score
 from spanwright.model_card import CARD, make_card
 from spanwright.training.config_files import Config, differences, is_task, read_config, stack
 from spanwright.training.options import Session, split_arguments
@@ -44,12 +43,7 @@ _FREE_ON_RESUME = frozenset(
 def fit(arguments: list[str]) -> None:
     own, rest = split_arguments("fit", arguments)
     session, run, resumed = _plan(own, rest)
-    trainer, model, data, settings = (
-        session.trainer,
-        session.model,
-        session.datamodule,
-        session.settings,
-    )
+    trainer, model, settings = session.trainer, session.model, session.settings
     if own.print_config:
         print(_to_yaml(settings), end="")
         return
@@ -64,8 +58,7 @@ def fit(arguments: list[str]) -> None:
         model.build(last.blueprint)
         logger.info("Resuming after epoch %d.", last.run["epoch"])
     del last
-    model.min_score = check_min_score(settings["min_score"])
-    prepare_training(model, data, settings["rules"])
+    prepare_training(model, session.datamodule, settings["rules"])
 
     # Only now that the input has proved good is anything written, and only by the first process.
     if trainer.is_global_zero:
@@ -77,7 +70,7 @@ def fit(arguments: list[str]) -> None:
         settings,
         every=settings["checkpoint_every"],
         patience=settings["patience"],
-        resume=resumed,
+        resume=bool(resumed_step),
     )
     trainer.callbacks += [History(checkpoints.best_f1), checkpoints]  # type: ignore[attr-defined]
     trainer.loggers.append(MetricsFile(run.metrics, resumed_step))

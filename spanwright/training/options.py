@@ -177,9 +177,10 @@ class Session(LightningCLI):
             default=[],
             help="Post-processing, in order, such as '[repetition, {gazetteer: {bonus: 0.4}}]'.",
         )
-        parser.add_argument(
-            "--min_score", type=float, default=0.0, help="Drop spans less probable than this."
-        )
+        if self._command != "fit":
+            parser.add_argument(
+                "--min_score", type=float, default=0.0, help="Drop spans less probable than this."
+            )
         parser.add_class_arguments(WandbOptions, "wandb")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:

@@ -73,7 +73,7 @@ def _opened(file: Path) -> Iterator[tuple[Any, Iterator[Any]]]:
         from pyarrow import ipc, parquet
     except ImportError:
         raise ConfigError(
-            f"{file}: Parquet and Arrow files need an extra: pip install 'spanwright[parquet]'."
+            f"{file}: Parquet and Arrow files need the parquet extra: pip install pyarrow"
         ) from None
     with file.open("rb") as data:
         if file.suffix.lower() == ".arrow":

@@ -95,3 +95,9 @@ def test_the_classes_work_with_a_plain_trainer(encoder, corpus, tmp_path):
     restored = SequenceTagger.load_from_checkpoint(trainer.checkpoint_callback.best_model_path)
     trainer.test(restored, datamodule=data)
     assert trainer.callback_metrics["test/f1"] > 0.9
+
+
+def test_a_saved_model_cannot_choose_code_to_run(run_copy):
+    config = json.loads((run_copy / "model/spanwright.json").read_text())["encoder_config"]
+    edit_description(run_copy / "model", encoder_config={**config, "attn_implementation": "none"})
+    assert found(spanwright.load(run_copy / "model").predict(TEXT)[0]) == SPANS

@@ -264,3 +264,15 @@ def test_word_tagging_refuses_data_with_untagged_words(cli, fit_arguments):
     assert (
         "is not a span of its own" in cli(*fit_arguments, "--model.scheme", "words", status=1).err
     )
+
+
+def test_mixed_precision_trains(cli, fit_arguments):
+    cli(*fit_arguments, "--trainer.precision", "bf16-mixed")
+    assert max(column("runs/tagger", "val/f1")) > 0.9
+
+
+def test_an_unreachable_encoder_is_explained(cli, fit_arguments, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    message = cli(*fit_arguments, "--model.encoder", "someone/absent", status=1).err
+    assert "The encoder someone/absent cannot be loaded" in message
+    assert "spanwright fetch" in message
