@@ -10,7 +10,7 @@ data:
   batch_size: 16
 trainer:
   accelerator: cpu
-# By the task config's name. Chosen on each task's validation data.
+# By the task config's name. Checked on each task's validation data.
 for_task:
   chunking:
     trainer: {max_epochs: 3}
@@ -19,14 +19,14 @@ for_task:
   scienceie_ki:
     trainer: {max_epochs: 5}
   propaganda_tc:
-    model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
-    trainer: {max_epochs: 5}
-  scienceie_kc:
-    model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
+    model: {learning_rate: 1.5e-4, head_learning_rate: 1.0e-3}
     trainer: {max_epochs: 4}
+  scienceie_kc:
+    model: {learning_rate: 1.5e-4, head_learning_rate: 1.0e-3}
+    trainer: {max_epochs: 2}
   classifier:
     model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
   pos:
     trainer: {max_epochs: 6}
   wnut17:
-    trainer: {max_epochs: 5}
+    trainer: {max_epochs: 4}

@@ -147,7 +147,7 @@ def _build(blueprint: Blueprint, path: Path) -> SpanModule:
     return module
 
 
-def _descendants(base: type[SpanModule]) -> list[type[SpanModule]]:
+def _descendants(base: type) -> list[type[SpanModule]]:
     return [known for child in base.__subclasses__() for known in (child, *_descendants(child))]
 
 

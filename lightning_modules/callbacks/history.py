@@ -24,6 +24,11 @@ class History(Callback):
         best_f1: The best validation F1 before this process took the run up.
     """
 
+    # A tensor from the first batch on, so that adding to it does not wait for the GPU.
+    _loss: Tensor | float
+    _decisions: int
+    _words: int
+
     def __init__(self, best_f1: float) -> None:
         self.best_f1 = best_f1
         self._reset()
@@ -89,8 +94,7 @@ class History(Callback):
         self._reset()
 
     def _reset(self) -> None:
-        # A tensor from the first batch on, so that adding to it does not wait for the GPU.
-        self._loss: Tensor | float = 0.0
+        self._loss = 0.0
         self._decisions = self._words = 0
         self._since = time.perf_counter()
 

@@ -12,11 +12,11 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import yaml
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import ProgressBar
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 import datamodules
 import lightning_modules
@@ -100,8 +100,8 @@ class _Parser(LightningArgumentParser):
             message = f"--{tried[1]} cannot be {tried[3].strip()}. It takes: {types}."
         raise ConfigError(f"{message.strip()}\n{remedy}") from ex
 
-    def format_help(self) -> str:
-        return f"usage: {self.prog} [options]\n\n{self.own_help}\n{super().format_help()}"
+    def format_help(self, *formatter: Any) -> str:
+        return f"usage: {self.prog} [options]\n\n{self.own_help}\n{super().format_help(*formatter)}"
 
 
 class Session(LightningCLI):
