@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_model, save_model
@@ -148,7 +149,8 @@ def _build(blueprint: Blueprint, path: Path) -> SpanModule:
 
 
 def _descendants(base: type) -> list[type[SpanModule]]:
-    return [known for child in base.__subclasses__() for known in (child, *_descendants(child))]
+    children: list[Any] = base.__subclasses__()
+    return [known for child in children for known in (child, *_descendants(child))]
 
 
 def _checksum(path: Path) -> str:
