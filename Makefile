@@ -12,7 +12,7 @@ quickstart: install
 install: .venv/installed
 
 test: .venv/installed-with-extras
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-with-extras
 	$(BIN)/ruff check .
@@ -31,5 +31,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-with-extras: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --constraint constraints.txt --editable '.[parquet,tokenizers,dev]'
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[parquet,tokenizers,dev]'
 	touch $@ .venv/installed

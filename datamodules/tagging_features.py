@@ -23,7 +23,8 @@ from standoff.tags import Chunk, Scheme, decode_tags, encode_tags, tag_names
 
 logger = logging.getLogger(__name__)
 
-# Bounds the memory of a training step when a file has no sentence breaks.
+# In words. These bound the memory of one batch when a text has no sentence breaks.
+_LONGEST_SENTENCE = 20_000
 _LONGEST_TRAINING_SENTENCE = 512
 # The Treebank's spellings and typographic ones, as an encoder meets them in plain text.
 _PLAIN_WORDS = {
@@ -93,15 +94,14 @@ class TaggingFeaturizer:
             for start, end in document.words or ()
         )
         changes: Counter[str] = Counter()
+        longest = _LONGEST_TRAINING_SENTENCE if purpose == "training" else _LONGEST_SENTENCE
         examples = []
         for index, document in enumerate(segmented):
-            sentences = words_by_sentence(document)
-            if purpose == "training":
-                sentences = [
-                    sentence[start : start + _LONGEST_TRAINING_SENTENCE]
-                    for sentence in sentences
-                    for start in range(0, len(sentence), _LONGEST_TRAINING_SENTENCE)
-                ]
+            sentences = [
+                sentence[start : start + longest]
+                for sentence in words_by_sentence(document)
+                for start in range(0, len(sentence), longest)
+            ]
             tags = (
                 None
                 if purpose == "prediction"

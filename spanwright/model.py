@@ -11,6 +11,7 @@ from postprocess import RuleSpec, divide_rules
 from spanwright.ensemble import Combination, Ensemble
 from standoff import Document
 from standoff.errors import ConfigError, DataError, ModelError
+from standoff.formats.limits import check_document
 from standoff.progress import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -111,6 +112,7 @@ def _buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
     buffer: list[Document] = []
     characters = 0
     for document in documents:
+        check_document(len(document.text), f"Document {document.id!r}")
         buffer.append(document)
         characters += len(document.text)
         if characters >= _BUFFERED_CHARACTERS or len(buffer) == _BUFFERED_DOCUMENTS:

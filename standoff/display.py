@@ -92,3 +92,8 @@ def _tinted(span: Span, html: str, style: str = "") -> str:
 
 def _escape(text: str) -> str:
     return escape(_UNSHOWABLE.sub("\ufffd", text))
+
+
+def printable(text: str) -> str:
+    """Spell out characters that a terminal would obey or hide."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

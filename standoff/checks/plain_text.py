@@ -10,6 +10,7 @@ from standoff.checks.advice import Advice
 from standoff.checks.consistency import RARE_BELOW
 from standoff.checks.findings import Findings, Kind, Place
 from standoff.checks.profile import Profile
+from standoff.display import printable
 
 _EXAMPLES = 3
 _PLACES = 2
@@ -96,11 +97,6 @@ def advice_list(advice: Advice) -> Iterator[str]:
     if advice.commands:
         yield ""
         yield from (f"  {command}" for command in advice.commands)
-
-
-def printable(text: str) -> str:
-    """Spell out characters that a terminal would obey or hide."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from standoff.display import printable
 from standoff.document import UNTYPED
 from standoff.scoring.counts import Counts
 from standoff.scoring.names import LABEL_BLIND, MetricName
@@ -35,7 +36,7 @@ class Score:
         rows = [
             (f"Metric: {self.metric}", "Precision", "Recall", "F1", "Predicted", "Gold"),
             *(
-                _row(_printable(label), counts, self._label_f1(counts))
+                _row(printable(label), counts, self._label_f1(counts))
                 for label, counts in labels.items()
             ),
             _row("Overall", self.total, self.f1),
@@ -70,8 +71,3 @@ def _row(name: str, counts: Counts, f1: float | None) -> tuple[str, ...]:
         f"{counts.predicted:.0f}",
         f"{counts.gold:.0f}",
     )
-
-
-def _printable(label: str) -> str:
-    """Spell out characters that a terminal would obey or hide."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in label)

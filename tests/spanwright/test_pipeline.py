@@ -1,6 +1,9 @@
 """Ensembles, a tagger followed by a classifier, and the official submission formats."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -158,3 +161,22 @@ def test_a_classifier_given_raw_text_says_what_to_do(cli, classifier_run):
         "not valid YAML"
         in cli("predict", classifier_run, "in.jsonl", "--rules", "[a", status=1).err
     )
+
+
+def test_the_array_script_writes_each_shard_once(trained_run, tmp_path):
+    formats.write([Document(str(number), TEXT) for number in range(3)], tmp_path / "in.jsonl")
+    script = Path(__file__).parents[2] / "cluster/predict.sbatch"
+    task = {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "SLURM_ARRAY_TASK_ID": "1",
+        "SLURM_ARRAY_TASK_COUNT": "2",
+    }
+    outputs = [
+        subprocess.check_output(
+            ["bash", script, trained_run, "in.jsonl"], cwd=tmp_path, env=os.environ | task
+        )
+        for _ in range(2)
+    ]
+    (predicted,) = formats.read(tmp_path / "predictions/1.jsonl")
+    assert (predicted.id, found(predicted)) == ("1", LABELLED)
+    assert outputs == [b"", b"predictions/1.jsonl is already there.\n"]

@@ -192,3 +192,15 @@ def test_a_terminal_gets_coloured_text(cli, trained_run, monkeypatch):
     output = cli("predict", trained_run, "in.txt").out
     assert output.startswith("We saw \x1b[")
     assert "Metal" in output
+
+
+def test_an_endless_sentence_is_decoded_in_bounded_pieces(model):
+    featurizer = model.stages[0].members[0].featurizer
+    endless = Document.from_words("d", [["we"] * 20_600])
+    assert [e.words for e in featurizer.examples([endless], "prediction")] == [20_000, 600]
+    assert max(e.words for e in featurizer.examples([endless], "training")) == 512
+
+
+def test_a_text_past_the_limit_is_refused_at_once(model):
+    with pytest.raises(DataError, match="limit of 20,000,000 characters"):
+        model.predict("x" * 20_000_001)

@@ -87,5 +87,5 @@ def test_a_saved_dataset_brings_its_class_names(save, tmp_path, marked):
 
 def test_the_missing_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ConfigError, match=r"spanwright\[parquet\]"):
+    with pytest.raises(ConfigError, match="the parquet extra"):
         read(save("a.parquet", ""))
