@@ -45,12 +45,13 @@ def pair_documents(gold: Iterable[Document], predicted: Iterable[Document]) -> l
             past_the_end += sum(span.end > len(expected.text) for span in found.spans)
         pairs.append((expected, found))
 
-    if missing := [id for id in gold_by_id if id not in predicted_by_id]:
+    # A document with no spans changes no figure, and PTC rows have no way to list one.
+    if missing := [id for id, d in gold_by_id.items() if d.spans and id not in predicted_by_id]:
         logger.warning(
             "Gold documents missing from the predictions, whose spans count as misses: %s.",
             _count_with_examples(missing),
         )
-    if extra := [id for id in predicted_by_id if id not in gold_by_id]:
+    if extra := [id for id, d in predicted_by_id.items() if d.spans and id not in gold_by_id]:
         logger.warning(
             "Predicted documents that are not in the gold, whose spans count as spurious: %s.",
             _count_with_examples(extra),
