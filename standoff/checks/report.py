@@ -9,6 +9,7 @@ from standoff.checks import consistency, plain_text, structure
 from standoff.checks.advice import Advice, advise, has_sentence_lines
 from standoff.checks.findings import Finding, Findings, Kind
 from standoff.checks.profile import Profile
+from standoff.display import printable
 from standoff.document import Document
 from standoff.segmentation import segment
 
@@ -47,7 +48,7 @@ class CorpusReport:
             plain_text.finding_list(self.findings, list(self.files)),
             plain_text.advice_list(self.advice),
         ]
-        texts = ("\n".join(map(plain_text.printable, lines)) for lines in sections)
+        texts = ("\n".join(map(printable, lines)) for lines in sections)
         return "\n\n".join(filter(None, texts))
 
 
