@@ -70,10 +70,11 @@ def _model_files(models: Sequence[str]) -> list[Path]:
     return [
         *(Path(model) for model in models if Path(model).is_file()),
         *(
-            folder / name
+            file
             for folder in folders
             if (folder / "spanwright.json").is_file()
-            for name in ("spanwright.json", "model.safetensors", "tokenizer/tokenizer.json")
+            for pattern in ("spanwright.json", "model.safetensors", "README.md", "tokenizer/*")
+            for file in folder.glob(pattern)
         ),
     ]
 

@@ -125,7 +125,9 @@ def test_predictions_in_any_format_score_against_their_input(cli, trained_run, o
 
 def test_predict_never_overwrites_its_input_or_its_model(cli, run_copy, tmp_path):
     formats.write(make_documents(2), "in.jsonl")
-    for target in (tmp_path / "in.jsonl", run_copy / "model/spanwright.json"):
+    model_files = [path for path in (run_copy / "model").rglob("*") if path.is_file()]
+    assert len(model_files) == 5
+    for target in (tmp_path / "in.jsonl", *model_files):
         before = target.read_bytes()
         refusal = cli("predict", run_copy, "in.jsonl", "-o", target, "--to", "jsonl", status=1)
         assert "overwrite" in refusal.err
