@@ -137,7 +137,6 @@ class Session(LightningCLI):
             save_config_callback=None,
             trainer_defaults=_TRAINER_DEFAULTS,
             seed_everything_default=42,
-            parser_class=_Parser,
             args=arguments,
             run=False,
             auto_configure_optimizers=False,
