@@ -161,7 +161,7 @@ class SpanDataModule(LightningDataModule):
             world_size=devices,
             accumulation=trainer.accumulate_grad_batches,
         )
-        return _loader(corpus, batches)
+        return self._loader(corpus, batches)
 
     def val_dataloader(self) -> DataLoader[IndexedBatch]:
         return self._evaluation_loader(self.corpora["val"])
@@ -172,7 +172,22 @@ class SpanDataModule(LightningDataModule):
     def _evaluation_loader(self, corpus: EncodedCorpus) -> DataLoader[IndexedBatch]:
         trainer = self._attached_trainer()
         batches = prediction_batches(corpus.lengths, self.eval_batch_size)
-        return _loader(corpus, deal(batches, trainer.global_rank, trainer.world_size))
+        return self._loader(corpus, deal(batches, trainer.global_rank, trainer.world_size))
+
+    def _loader(
+        self, corpus: EncodedCorpus, batches: TrainingBatches | list[list[int]]
+    ) -> DataLoader[IndexedBatch]:
+        on_gpu = self._attached_trainer().strategy.root_device.type == "cuda"
+        return DataLoader(
+            corpus,
+            sampler=batches,
+            batch_size=None,
+            # A worker pads the next batches while the GPU runs. On a CPU it would take a core.
+            num_workers=int(on_gpu),
+            pin_memory=on_gpu,
+            # With its own generator, a loader does not shift the numbers that dropout draws.
+            generator=torch.Generator(),
+        )
 
     def _attached_trainer(self) -> Trainer:
         assert self.trainer is not None, "Lightning attaches the trainer before it asks for loaders"
@@ -191,10 +206,3 @@ def _no_hint(path: Path) -> None:
 def _has_words(document: Document) -> bool:
     start, end = trim(document.text, 0, len(document.text))
     return start < end
-
-
-def _loader(
-    corpus: EncodedCorpus, batches: TrainingBatches | list[list[int]]
-) -> DataLoader[IndexedBatch]:
-    # With its own generator, a loader does not shift the random numbers that dropout draws.
-    return DataLoader(corpus, sampler=batches, batch_size=None, generator=torch.Generator())

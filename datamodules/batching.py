@@ -8,9 +8,12 @@ from torch.utils.data import Sampler
 
 # Batches' worth of examples that are sorted together: enough to leave little padding, few
 # enough that an example meets other neighbours in each epoch.
-_SORTED_BATCHES = 32
+_SORTED_BATCHES = 64
 # A prediction batch holds fewer examples when they are longer than this many subwords.
 _ORDINARY_LENGTH = 256
+# It also ends before its padding passes this share, unless that is less than another pass costs.
+_PADDING_SHARE = 0.04
+_FREE_PADDING = 24
 
 
 class TrainingBatches(Sampler[list[int]]):
@@ -63,13 +66,17 @@ class TrainingBatches(Sampler[list[int]]):
 def prediction_batches(lengths: Sequence[int], batch_size: int) -> list[list[int]]:
     """Group examples of like length, longest first so that a lack of memory shows at once."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    batches = []
-    start = 0
-    while start < len(order):
-        room = batch_size * _ORDINARY_LENGTH // lengths[order[start]]
-        size = min(batch_size, max(1, room))
-        batches.append(order[start : start + size])
-        start += size
+    batches: list[list[int]] = []
+    longest = padding = 0
+    for index in order:
+        padding += longest - lengths[index]
+        size = len(batches[-1]) + 1 if batches else math.inf
+        fits = size <= batch_size and size * longest <= batch_size * _ORDINARY_LENGTH
+        if fits and padding <= max(_FREE_PADDING, _PADDING_SHARE * size * longest):
+            batches[-1].append(index)
+        else:
+            batches.append([index])
+            longest, padding = lengths[index], 0
     return batches
 
 

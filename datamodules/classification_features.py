@@ -11,8 +11,9 @@ import torch
 
 import postprocess
 from datamodules.features import Batch, Example, Purpose
+from datamodules.padding import integers
 from datamodules.span_inputs import SpanWindow, lay_out
-from datamodules.subwords import Subwords
+from datamodules.subwords import Subwords, Window
 from standoff import Document
 from standoff.document import Range
 from standoff.segmentation import segment
@@ -53,6 +54,8 @@ class ClassificationFeaturizer:
     Attributes:
         markers: The ids that enclose the span, or None for the pair (span, context).
         knowledge: What holds the gazetteer, or None if it is not a feature.
+        summary_is_last: Whether a window's last subword sums it up, and not its first.
+        reads_span: Whether the head needs the states of the span's own subwords.
     """
 
     subwords: Subwords
@@ -61,6 +64,8 @@ class ClassificationFeaturizer:
     length_unit: LengthUnit
     knowledge: postprocess.Knowledge | None
     line_breaks_end_sentences: bool
+    summary_is_last: bool = False
+    reads_span: bool = True
 
     def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[SpanExample]:
         parts = [dict(self._parts(document)) for document in documents]
@@ -102,16 +107,25 @@ class ClassificationFeaturizer:
         """Pad spans into a batch.
 
         Returns:
-            The encoder's inputs and ``span_mask``, ``(windows, subwords)``; ``owner``, each
-            window's span, ``(windows,)``; ``length``, ``(spans,)``; ``marks``, ``(spans, 2)``;
-            ``gazetteer`` and perhaps the multi-hot ``targets``, ``(spans, labels)``.
+            What `Subwords.pad` does, with positions for each window's summary and then for each
+            subword of the spans; ``summary_owner`` and ``subword_owner``, the span of each of
+            those; ``length``, ``(spans,)``; ``marks``, ``(spans, 2)``; ``gazetteer`` and perhaps
+            the multi-hot ``targets``, ``(spans, labels)``.
         """
-        windows = [window for example in examples for window in example.windows]
-        batch = self.subwords.pad([window for window, _ in windows])
-        batch["span_mask"] = torch.zeros_like(batch["input_ids"], dtype=torch.bool)
-        for row, (_, span) in enumerate(windows):
-            batch["span_mask"][row, span.start : span.stop] = True
-        batch["owner"] = torch.tensor([at for at, e in enumerate(examples) for _ in e.windows])
+        # A phrase that recurs in its sentence makes the same pair, which is encoded once.
+        rows: dict[tuple[tuple[int, ...], ...], int] = {}
+        summaries, subwords = [], []
+        for owner, example in enumerate(examples):
+            for window, span in example.windows:
+                row = rows.setdefault(tuple(map(tuple, window)), len(rows))
+                summaries.append((owner, row, len(window.ids) - 1 if self.summary_is_last else 0))
+                subwords += [(owner, row, at) for at in span if self.reads_span]
+        batch = self.subwords.pad(
+            [Window(*map(list, window)) for window in rows],
+            ((row, at) for _, row, at in summaries + subwords),
+        )
+        batch["summary_owner"] = integers(owner for owner, _, _ in summaries)
+        batch["subword_owner"] = integers(owner for owner, _, _ in subwords)
         batch["length"] = torch.tensor([example.length for example in examples])
         batch["marks"] = torch.tensor([example.marks for example in examples])
         batch["gazetteer"] = torch.tensor([example.gazetteer for example in examples])

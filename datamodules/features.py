@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
@@ -47,10 +48,17 @@ class IndexedBatch:
     indices: list[int]
     tensors: Batch
 
-    def to(self, device: Any, **options: Any) -> "IndexedBatch":
+    def to(self, device: torch.device) -> "IndexedBatch":
         """Called by Lightning, in place of its search for tensors."""
-        moved = {name: tensor.to(device, **options) for name, tensor in self.tensors.items()}
-        return IndexedBatch(self.indices, moved)
+        ahead = device.type == "cuda"
+        return self._map(lambda tensor: tensor.to(device, non_blocking=ahead))
+
+    def pin_memory(self) -> "IndexedBatch":
+        """Called by the data loader."""
+        return self._map(Tensor.pin_memory)
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> "IndexedBatch":
+        return IndexedBatch(self.indices, {name: change(t) for name, t in self.tensors.items()})
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
+
+from datamodules.padding import integers, length_mask, padded
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -124,19 +125,27 @@ class Subwords:
         """Put the encoder's special tokens around and between two texts' ids."""
         return self._pair.fill(first, second)
 
-    def pad(self, windows: Sequence[Window]) -> dict[str, Tensor]:
-        """Pad on the right, whatever the tokenizer prefers, to ``(windows, subwords)`` tensors."""
-        width = self.max_length if self.fixed_length else max(len(w.ids) for w in windows)
+    def pad(self, windows: Sequence[Window], read: Iterable[tuple[int, int]]) -> dict[str, Tensor]:
+        """Pad on the right, whatever the tokenizer prefers.
 
-        def padded(rows: Iterable[list[int]], value: int) -> Tensor:
-            return torch.tensor([row + [value] * (width - len(row)) for row in rows])
+        Args:
+            windows: The encoder's inputs.
+            read: The subwords whose states are needed, each a window's index and a place in it.
 
+        Returns:
+            Those inputs, ``(windows, subwords)``, and ``positions``, an index into the flattened
+            windows for each subword that is read.
+        """
+        lengths = [len(window.ids) for window in windows]
+        width = self.max_length if self.fixed_length else max(lengths)
+        mask = length_mask(lengths, width)
         inputs = {
-            "input_ids": padded((w.ids for w in windows), self._pad_id),
-            "attention_mask": padded(([1] * len(w.ids) for w in windows), 0),
+            "input_ids": padded((window.ids for window in windows), mask, self._pad_id),
+            "attention_mask": mask.long(),
+            "positions": integers(window * width + at for window, at in read),
         }
         if self.token_types:
-            inputs["token_type_ids"] = padded((w.types for w in windows), 0)
+            inputs["token_type_ids"] = padded((window.types for window in windows), mask)
         return inputs
 
     def _encode(self, texts: list[str]) -> list[list[int]]:

@@ -8,10 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
-
 from datamodules.features import Batch, Example, Purpose
+from datamodules.padding import length_mask, padded
 from datamodules.subwords import Subwords, Window
 from datamodules.windows import plan_windows
 from standoff import UNTYPED, Document, Span
@@ -54,10 +52,18 @@ class Sentence(Example):
 
 
 class TaggedWords(NamedTuple):
-    """A sentence's predicted tags, and for each word the three factors of `span_factors`."""
+    """For each word of a sentence, its predicted tag and the three factors of `span_factors`."""
 
     tags: list[int]
-    factors: list[list[float]]
+    opens: list[float]
+    leads_on: list[float]
+    closes: list[float]
+
+    def probability(self, first: int, stop: int) -> float:
+        """How likely the span is that these tags put on the words `first` to `stop`."""
+        return (
+            self.opens[first] * math.prod(self.leads_on[first : stop - 1]) * self.closes[stop - 1]
+        )
 
 
 @dataclass
@@ -88,11 +94,9 @@ class TaggingFeaturizer:
 
     def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[Sentence]:
         segmented = [self.segment(document) for document in documents]
-        pieces = self.subwords.split(
-            self._form(document.text[start:end])
-            for document in segmented
-            for start, end in document.words or ()
-        )
+        distinct = {d.text[start:end] for d in segmented for start, end in d.words or ()}
+        by_form = self.subwords.split(map(self._form, distinct))
+        pieces = {word: by_form[self._form(word)] for word in distinct}
         changes: Counter[str] = Counter()
         longest = _LONGEST_TRAINING_SENTENCE if purpose == "training" else _LONGEST_SENTENCE
         examples = []
@@ -108,7 +112,7 @@ class TaggingFeaturizer:
                 else self._gold(document, sentences, changes, purpose)
             )
             for at, ranges in enumerate(sentences):
-                words = [pieces[self._form(document.text[start:end])] for start, end in ranges]
+                words = [pieces[document.text[start:end]] for start, end in ranges]
                 examples.append(self._sentence(index, ranges, words, tags[at] if tags else None))
         if purpose == "training" and +changes:
             logger.warning(
@@ -122,23 +126,23 @@ class TaggingFeaturizer:
         """Pad sentences into a batch.
 
         Returns:
-            The encoder's inputs, ``(windows, subwords)``; and ``first_subword`` (an index into
-            the flattened windows), ``word_mask`` and perhaps ``tags``, ``(sentences, words)``.
+            What `Subwords.pad` does, with a position for each word; and ``word_mask``,
+            ``word_index`` (into those positions) and perhaps ``tags``, ``(sentences, words)``.
         """
-        batch = self.subwords.pad([window for example in examples for window in example.windows])
-        width = batch["input_ids"].shape[1]
         windows_before = accumulate((len(example.windows) for example in examples), initial=0)
-        rows: dict[str, Sequence[Sequence[int]]] = {
-            "first_subword": [
-                [(before + window) * width + at for window, at in example.first_subwords]
+        batch = self.subwords.pad(
+            [window for example in examples for window in example.windows],
+            (
+                (before + window, at)
                 for example, before in zip(examples, windows_before, strict=False)
-            ],
-            "word_mask": [[True] * example.words for example in examples],
-            "tags": [example.tags for example in examples if example.tags is not None],
-        }
-        for name, values in rows.items():
-            if values:
-                batch[name] = pad_sequence(list(map(torch.tensor, values)), batch_first=True)
+                for window, at in example.first_subwords
+            ),
+        )
+        lengths = [example.words for example in examples]
+        batch["word_mask"] = mask = length_mask(lengths, max(lengths))
+        batch["word_index"] = padded([range(sum(lengths))], mask)
+        if examples[0].tags is not None:
+            batch["tags"] = padded((example.tags or () for example in examples), mask)
         return batch
 
     def spans(self, text: str, sentence: Sentence, predicted: TaggedWords) -> list[Span]:
@@ -148,9 +152,7 @@ class TaggingFeaturizer:
             # Words that a file gave may be blank.
             start, end = trim(text, sentence.ranges[first][0], sentence.ranges[stop - 1][1])
             if start < end:
-                opens, leads_on, closes = zip(*predicted.factors[first:stop], strict=True)
-                score = opens[0] * math.prod(leads_on[:-1]) * closes[-1]
-                spans.append(Span(start, end, label, round(score, 6)))
+                spans.append(Span(start, end, label, round(predicted.probability(first, stop), 6)))
         return spans
 
     def _form(self, word: str) -> str:
@@ -191,7 +193,7 @@ class TaggingFeaturizer:
     ) -> Sentence:
         ids = [id for word in words for id in word]
         firsts = list(accumulate(map(len, words[:-1]), initial=0))
-        capacity = self.subwords.capacity
+        capacity, text_start = self.subwords.capacity, self.subwords.text_start
         starts, owners = plan_windows(len(ids), firsts, capacity)
         return Sentence(
             document=document,
@@ -201,7 +203,7 @@ class TaggingFeaturizer:
             ranges=ranges,
             windows=[self.subwords.window(ids[start : start + capacity]) for start in starts],
             first_subwords=[
-                (owner, self.subwords.text_start + first - starts[owner])
+                (owner, text_start + first - starts[owner])
                 for first, owner in zip(firsts, owners, strict=True)
             ],
             tags=tags,

@@ -24,6 +24,7 @@ from lightning_modules.evaluation import Evaluation, f1_by_rule
 from lightning_modules.layers.encoder import Encoder
 from lightning_modules.metrics import score_documents
 from lightning_modules.optimization import linear_schedule, make_optimizer
+from lightning_modules.side_by_side import LANES, is_worth_lanes, side_by_side
 from postprocess import Prediction, Rule, RuleSpec
 from standoff import Document
 from standoff.errors import ConfigError
@@ -131,6 +132,11 @@ class SpanModule(LightningModule, ABC):
         """Whether the model itself, apart from any rule, looks phrases up."""
         return False
 
+    @property
+    def layer(self) -> int:
+        """The encoder's layer that the head reads besides the last."""
+        return -1
+
     def extra_figures(
         self, gold: Sequence[Document], predicted: Sequence[Document]
     ) -> dict[str, float]:
@@ -181,6 +187,10 @@ class SpanModule(LightningModule, ABC):
                 for parameter in self.parameters():
                     if parameter.requires_grad:
                         parameter.grad = torch.zeros_like(parameter)
+            elif self.trainer.strategy.root_device.type == "cpu":
+                # A batch touches few rows of the table. Adding those to a lasting dense gradient
+                # spares each step the page faults of a new one, and Adam sees no difference.
+                self.encoder.words.sparse = True
             return
         if not self.is_built:
             raise ConfigError("The model is untrained. Load it with load_from_checkpoint first.")
@@ -207,19 +217,38 @@ class SpanModule(LightningModule, ABC):
                 },
             ],
             weight_decay=self.hparams["weight_decay"],
-            # Fused is faster and needs no temporary copy of the weights, but under mixed
-            # precision Lightning refuses to clip its gradients.
-            fused=self.trainer.precision == "32-true",
+            # Fused is faster and needs no temporary copy of the weights, but fp16 gradients
+            # would reach it still scaled, and so could not be clipped.
+            fused=self.trainer.precision in ("32-true", "bf16-mixed"),
             sharded=self.hparams["shard_optimizer"] and self.trainer.world_size > 1,
         )
         steps = int(self.trainer.estimated_stepping_batches)
         schedule = linear_schedule(optimizer, self.hparams["warmup"], steps)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
+    def configure_gradient_clipping(
+        self,
+        optimizer: Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        if self.trainer.precision != "bf16-mixed" or not gradient_clip_val:
+            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
+        # Lightning refuses to clip for a fused optimizer even where nothing is scaled.
+        elif gradient_clip_algorithm == "value":
+            nn.utils.clip_grad_value_(self.parameters(), gradient_clip_val)
+        else:
+            nn.utils.clip_grad_norm_(self.parameters(), gradient_clip_val)
+
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
         # Under DDP gradients can be views of its buckets. Dropping them would allocate a
         # second set in the next backward pass.
+        words, lasting = self.encoder.words, self.encoder.words.weight.grad
         optimizer.zero_grad(set_to_none=self.trainer.world_size == 1)
+        if words.sparse and words.weight.requires_grad:
+            words.weight.grad = (
+                torch.zeros_like(words.weight) if lasting is None else lasting.zero_()
+            )
 
     def on_train_epoch_start(self) -> None:
         # Checkpoints hold no random state, so derive it: a resumed run draws the same dropout.
@@ -233,8 +262,10 @@ class SpanModule(LightningModule, ABC):
         return {"loss": total * parts / self.data.decisions_per_step, "total": total.detach()}
 
     def validation_step(self, batch: IndexedBatch, batch_index: int) -> None:
-        scores = self(batch.tensors)
-        outputs, losses = self.decode(scores, batch.tensors), self.loss(scores, batch.tensors)
+        # In fp32, as `predict` is, so that a score does not depend on the card or the batch.
+        with torch.autocast(self.device.type, enabled=False):
+            scores = self(batch.tensors)
+            outputs, losses = self.decode(scores, batch.tensors), self.loss(scores, batch.tensors)
         self._outputs.update(
             zip(batch.indices, zip(outputs, losses.tolist(), strict=True), strict=True)
         )
@@ -288,7 +319,6 @@ class SpanModule(LightningModule, ABC):
         # For callbacks that monitor a figure. `History` sends them to the loggers.
         self.log_dict(self.evaluation.figures(split), logger=False, sync_dist=True, reduce_fx="max")
 
-    @torch.inference_mode()
     def run(
         self,
         corpus: EncodedCorpus,
@@ -298,12 +328,21 @@ class SpanModule(LightningModule, ABC):
         progress: bool = False,
     ) -> dict[int, Any]:
         """Run without a trainer, and `read` each example's output off its batch's scores."""
+
+        @torch.inference_mode()
+        def run_batch(indices: list[int]) -> dict[int, Any]:
+            batch = corpus[indices].to(self.device).tensors
+            return dict(zip(indices, read(self(batch), batch), strict=True))
+
         outputs: dict[int, Any] = {}
+        batches = prediction_batches(corpus.lengths, batch_size)
+        may_share = self.device.type == "cpu" and self.encoder.is_thread_safe
+        if in_lanes := may_share and is_worth_lanes(len(batches), batch_size):
+            batches = prediction_batches(corpus.lengths, batch_size // LANES)
         with progress_bar("Predicting", len(corpus.examples), "example", shown=progress) as bar:
-            for indices in prediction_batches(corpus.lengths, batch_size):
-                batch = corpus[indices].to(self.device).tensors
-                outputs.update(zip(indices, read(self(batch), batch), strict=True))
-                bar.update(len(indices))
+            for done in side_by_side(run_batch, batches) if in_lanes else map(run_batch, batches):
+                outputs |= done
+                bar.update(len(done))
         return outputs
 
     def propose(

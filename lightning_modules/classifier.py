@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-import torch
 from torch import Tensor
 
 from datamodules.classification_features import ClassificationFeaturizer, LengthUnit, SpanExample
@@ -59,6 +58,10 @@ class SpanClassifier(SpanModule):
     def needs_gazetteer(self) -> bool:
         return bool(self.hparams["gazetteer"])
 
+    @property
+    def layer(self) -> int:
+        return int(self.hparams["span_layer"])
+
     def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
         labels = sorted({span.label for document in documents for span in document.spans})
         if len(labels) < 2:
@@ -79,7 +82,6 @@ class SpanClassifier(SpanModule):
         }
 
     def build_head(self) -> None:
-        self.encoder.check_layer(self.hparams["span_layer"])
         self.featurizer = ClassificationFeaturizer(
             self.encoder.subwords,
             self.blueprint.labels,
@@ -87,6 +89,8 @@ class SpanClassifier(SpanModule):
             length_unit=self.hparams["length_unit"],
             knowledge=self.blueprint.knowledge if self.hparams["gazetteer"] else None,
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
+            summary_is_last=self.encoder.summary_is_last,
+            reads_span=self.hparams["span_pooling"] != "none",
         )
         self.head = FusionHead(
             self.encoder.hidden_size,
@@ -100,12 +104,9 @@ class SpanClassifier(SpanModule):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return logits, ``(spans, labels)``."""
-        last, chosen = self.encoder.states(batch, self.hparams["span_layer"])
-        summaries = last[:, 0]
-        if self.encoder.summary_is_last:
-            windows = torch.arange(len(last), device=last.device)
-            summaries = last[windows, batch["attention_mask"].sum(dim=1) - 1]
-        logits: Tensor = self.head(summaries, chosen, batch)
+        last, chosen = self.encoder(batch, self.layer)
+        windows = len(batch["summary_owner"])
+        logits: Tensor = self.head(last[:windows], chosen[windows:], batch)
         return logits
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:

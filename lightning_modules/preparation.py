@@ -76,6 +76,8 @@ def _load_source(module: SpanModule, splits: Splits) -> SpanModule | None:
     if (path := module.hparams["init_from"]) is None:
         return None
     source = load_module(Path(path))
+    if source.encoder.is_exported:
+        raise ModelError(f"{path} is an export. Start from the model that it was made from.")
     if type(source) is not type(module) and not isinstance(source, SequenceTagger):
         raise ModelError(
             f"--model.init_from takes a tagger or a model of the kind being trained, but {path} "
@@ -128,6 +130,7 @@ def _continue_from(source: SpanModule, module: SpanModule) -> None:
 
 
 def _ready_encoder(module: SpanModule, missing: frozenset[str]) -> None:
+    module.encoder.check_layer(module.layer)
     unused = module.encoder.unused_parameters()
     for name, parameter in module.encoder.transformer.named_parameters():
         if name in unused:

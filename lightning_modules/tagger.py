@@ -98,9 +98,9 @@ class SequenceTagger(SpanModule):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return emissions, ``(sentences, words, tags)``, with a sentence's windows rejoined."""
-        subwords, first = self.encoder(batch).flatten(0, 1), batch["first_subword"]
+        (states, _), index = self.encoder(batch), batch["word_index"]
         # Unlike plain indexing, index_select has a repeatable backward pass on the CPU.
-        words = subwords.index_select(0, first.flatten()).unflatten(0, first.shape)
+        words = states.index_select(0, index.flatten()).unflatten(0, index.shape)
         emissions: Tensor = self.head(words, batch["word_mask"])
         return emissions
 

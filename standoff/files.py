@@ -69,6 +69,11 @@ def write_folder(path: str | Path, texts: Mapping[str, str] | Iterable[tuple[str
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def is_taken(path: Path) -> bool:
+    """Whether something other than an empty folder is there."""
+    return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
 def _partial(target: Path) -> Path:
     return target.with_name(f".{target.name}.partial")
 

@@ -1,6 +1,7 @@
 """Tag schemes: from labelled runs of words to one tag a word, and back."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Scheme = Literal["IO", "BIO", "BIOES"]
@@ -73,6 +74,7 @@ def has_prefix(tag: str) -> bool:
     return len(tag) > 2 and tag[1] == "-" and tag[0] in _ROLES
 
 
+@lru_cache(maxsize=4096)
 def _split(tag: str) -> tuple[str, str]:
     if has_prefix(tag):
         return _ROLES[tag[0]], tag[2:]

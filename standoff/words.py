@@ -1,5 +1,6 @@
 """Where words begin and end, in any script and never inside a grapheme."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 import regex
@@ -77,18 +78,23 @@ def find_words(text: str, start: int, end: int, *, treebank: bool = False) -> li
 
 def trim(text: str, start: int, end: int) -> Range:
     """Drop invisible graphemes from both ends of a range, which is empty if it had no others."""
+    if start < end and _VISIBLE.match(text, start) and _VISIBLE.match(text, end - 1):
+        return start, end
     bases, offsets = _graphemes(text, start, end)
     visible = [match.start() for match in _VISIBLE.finditer(bases)]
     return (offsets[visible[0]], offsets[visible[-1] + 1]) if visible else (start, start)
 
 
-def _graphemes(text: str, start: int, end: int) -> tuple[str, list[int]]:
+def _graphemes(text: str, start: int, end: int) -> tuple[str, Sequence[int]]:
     """Stand one character in for each grapheme, so that no pattern can match half of one.
 
     Returns:
         Those characters, and the offset in `text` of each, followed by `end`.
     """
-    graphemes = _GRAPHEME.findall(text[start:end])
+    part = text[start:end]
+    if part.isascii() and "\r\n" not in part:
+        return part, range(start, start + len(part) + 1)
+    graphemes = _GRAPHEME.findall(part)
     bases = "".join([each if len(each) == 1 else _base(each) for each in graphemes])
     return bases, list(accumulate(map(len, graphemes), initial=start))
 

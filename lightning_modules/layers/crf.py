@@ -1,16 +1,18 @@
 """A linear-chain CRF that gives no probability to paths that the tag scheme forbids."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
 import torchcrf
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
+from lightning_modules.layers.chain import Array, Moves, Posterior, viterbi
 from lightning_modules.layers.span_probability import Neighbourhood
 from standoff.tags import Scheme, may_follow
-
-# Finite, because the gradient of logsumexp over nothing but -inf is NaN.
-_FORBIDDEN = -1e9
 
 
 class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
@@ -33,35 +35,29 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
             "end_penalty": [may_follow(tag, None, scheme) for tag in tags],
         }
         for name, values in allowed.items():
-            penalty = torch.where(torch.tensor(values), 0.0, _FORBIDDEN)
+            penalty = torch.where(torch.tensor(values), 0.0, -math.inf)
             self.register_buffer(name, penalty, persistent=False)
 
-    @torch.no_grad()
+    def forward(self, emissions: Tensor, *arguments: Any, **options: Any) -> Tensor:
+        """Return the log-likelihood. The arguments are pytorch-crf's."""
+        # It is the difference of two sums, which this keeps small enough for fp32.
+        centred = emissions - emissions.detach().amax(dim=-1, keepdim=True)
+        likelihood: Tensor = super().forward(centred, *arguments, **options)
+        return likelihood
+
+    def best_paths(self, emissions: Tensor, mask: Tensor) -> Tensor:
+        """Return the likeliest tags, ``(batch, words)``, padded with any tag."""
+        paths = viterbi(*_on_host(emissions.transpose(0, 1), mask.T, *self._constrained()))
+        return torch.from_numpy(paths).T.to(emissions.device)
+
     def neighbourhood(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Neighbourhood:
         """Run forward-backward, and read off the probabilities around ``(batch, words)`` paths."""
         self._validate(emissions, paths, mask)
-        start, transitions, end = self._constrained()
-        steps, present = emissions.unbind(dim=1), mask.unsqueeze(-1)
-        forward = [_centred(start + steps[0])]
-        for emission in steps[1:]:
-            reached = (forward[-1].unsqueeze(2) + transitions).logsumexp(dim=1)
-            forward.append(_centred(reached + emission))
-        backward = [end.expand_as(forward[0])]
-        for at in range(len(steps) - 1, 0, -1):
-            ahead = _centred(backward[-1] + steps[at]).unsqueeze(1)
-            backward.append(
-                torch.where(present[:, at], (transitions + ahead).logsumexp(dim=2), end)
-            )
-        alpha, beta = torch.stack(forward, dim=1), torch.stack(backward[::-1], dim=1)
-
-        before = (alpha[:, :-1] + transitions.T[paths[:, 1:]]).softmax(dim=-1)
-        after = (transitions[paths[:, :-1]] + (emissions + beta)[:, 1:]).softmax(dim=-1)
-        nothing = torch.zeros_like(alpha[:, :1])
-        return Neighbourhood(
-            (alpha + beta).softmax(dim=-1).gather(2, paths.unsqueeze(2)).squeeze(2),
-            torch.cat([nothing, before], dim=1),
-            torch.cat([after * present[:, 1:], nothing], dim=1),
-        )
+        posterior = Posterior(*_on_host(emissions.transpose(0, 1), mask.T, *self._constrained()))
+        chosen = paths.T.numpy(force=True)
+        own = np.take_along_axis(posterior.marginals(), chosen[..., None], axis=2)[..., 0]
+        parts = (own, *posterior.neighbours(chosen))
+        return Neighbourhood(*(_like(emissions, part).transpose(0, 1) for part in parts))
 
     def path_terms(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Tensor:
         """Split each path's score by word, ``(batch, words)``: its tag and the move into it.
@@ -72,7 +68,7 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
         emitted = emissions.gather(2, paths.unsqueeze(2)).squeeze(2)
         moved = torch.cat([start[paths[:, :1]], transitions[paths[:, :-1], paths[:, 1:]]], dim=1)
         is_last = mask.cumsum(dim=1) == mask.sum(dim=1, keepdim=True)
-        return (emitted + moved + end[paths] * is_last) * mask
+        return (emitted + moved + end[paths].where(is_last, 0)).where(mask, 0)
 
     def _constrained(self) -> tuple[Tensor, Tensor, Tensor]:
         return (
@@ -85,30 +81,41 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
         return self.path_terms(emissions.transpose(0, 1), tags.T, mask.T).sum(dim=1)
 
     def _compute_normalizer(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        start, transitions, end = self._constrained()
-        first, *rest = emissions.unbind()
-        score = start + first
-        for emission, present in zip(rest, mask[1:].unsqueeze(-1), strict=True):
-            reached = (score.unsqueeze(2) + transitions).logsumexp(dim=1)
-            score = torch.where(present, reached + emission, score)
-        return (score + end).logsumexp(dim=1)
+        normalizer: Tensor = _LogPartition.apply(emissions, mask, *self._constrained())  # type: ignore[no-untyped-call]
+        return normalizer
 
     def _viterbi_decode(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
-        start, transitions, end = self._constrained()
-        score = start + emissions[0]
-        stay = torch.arange(self.num_tags, device=emissions.device)
-        history = []
-        for emission, present in zip(emissions[1:], mask[1:].unsqueeze(-1), strict=True):
-            reached, previous = (_centred(score).unsqueeze(2) + transitions).max(dim=1)
-            score = torch.where(present, reached + emission, score)
-            history.append(torch.where(present, previous, stay))
-        path = [(score + end).argmax(dim=1, keepdim=True)]
-        for previous in reversed(history):
-            path.append(previous.gather(1, path[-1]))
-        rows, lengths = torch.cat(path[::-1], dim=1).tolist(), mask.sum(dim=0).tolist()
-        return [row[:length] for row, length in zip(rows, lengths, strict=True)]
+        rows = self.best_paths(emissions.transpose(0, 1), mask.T).tolist()
+        return [row[:length] for row, length in zip(rows, mask.sum(dim=0).tolist(), strict=True)]
 
 
-def _centred(scores: Tensor) -> Tensor:
-    """Shift the best score to 0, so that fp32 keeps its precision over thousands of words."""
-    return scores - scores.amax(dim=-1, keepdim=True)
+class _LogPartition(torch.autograd.Function):
+    """Its gradient is the marginals, so no graph is built word by word."""
+
+    @staticmethod
+    def forward(context: Any, emissions: Tensor, mask: Tensor, *moves: Tensor) -> Tensor:
+        scores, context.lengths, allowed = _on_host(emissions, mask, *moves)
+        context.posterior = Posterior(scores, context.lengths, allowed)
+        return _like(emissions, context.posterior.log_partition)
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, incoming: Tensor) -> tuple[Tensor | None, ...]:
+        weights = incoming.numpy(force=True)
+        marginals = context.posterior.marginals() * weights[:, None]
+        last = marginals[context.lengths - 1, np.arange(len(weights))]
+        moves = (marginals[0].sum(axis=0), context.posterior.move_counts(weights), last.sum(axis=0))
+        return _like(incoming, marginals), None, *(_like(incoming, part) for part in moves)
+
+
+def _on_host(emissions: Tensor, mask: Tensor, *moves: Tensor) -> tuple[Array, Array, Moves]:
+    return (
+        np.ascontiguousarray(emissions.numpy(force=True)),
+        mask.numpy(force=True).sum(axis=0),
+        Moves(*(part.numpy(force=True) for part in moves)),
+    )
+
+
+def _like(model: Tensor, values: Array) -> Tensor:
+    # torch has no long double.
+    return model.new_tensor(values.astype(np.float64) if values.dtype == np.longdouble else values)

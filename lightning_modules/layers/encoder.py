@@ -1,6 +1,6 @@
 """A transformer of any family, behind one interface."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,16 +10,21 @@ from torch.utils.checkpoint import checkpoint
 
 from datamodules.features import Batch
 from datamodules.subwords import Subwords
+from lightning_modules.layers.bert import is_bert_like, read_bert, select
+from lightning_modules.layers.dropout import speed_up_dropout
 from standoff.errors import ConfigError
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
-# Bounds the memory of attention when one sentence needs hundreds of windows.
-_WINDOWS_AT_ONCE = 64
+# Bounds the memory of one pass when a sentence needs hundreds of windows.
+_SUBWORDS_AT_ONCE = 8192
 _SMALLEST_WINDOW = 8
+
+Runtime = Callable[[Batch, Tensor], tuple[Tensor, Tensor]]
+"""What stands in for `Encoder.read` in an exported model, whose layer is fixed."""
 
 
 class Encoder(nn.Module):
-    """Subword windows in, one state per subword out.
+    """Subword windows in, the states of chosen subwords out.
 
     Args:
         transformer: A transformers model with no task head.
@@ -60,31 +65,71 @@ class Encoder(nn.Module):
         self.transformer = (
             getattr(transformer, "encoder", transformer) if only_encoder else transformer
         )
+        speed_up_dropout(self.transformer)
         self._decodes = config.is_encoder_decoder and use_decoder
+        self._bert_like = is_bert_like(config)
+        self._recompute = False
+        self._runtime: Runtime | None = None
         # With no CLS in front (XLNet, GPT-2) or under a decoder, the last state sums up the text.
         self.summary_is_last: bool = self._decodes or self.subwords.text_start == 0
 
-    def forward(self, batch: Batch) -> Tensor:
-        """Return the last states, ``(windows, subwords, hidden)``."""
-        return torch.cat([output.last_hidden_state for output in self._run(batch)])
+    @property
+    def words(self) -> nn.Embedding:
+        table: nn.Embedding = self.transformer.get_input_embeddings()
+        return table
 
-    def states(self, batch: Batch, layer: int) -> tuple[Tensor, Tensor]:
-        """Return the last states and those of `layer`, each ``(windows, subwords, hidden)``."""
-        if layer == -1:
-            last = self(batch)
-            return last, last
-        parts = [
-            (output.last_hidden_state, self._all_states(output)[layer])
-            for output in self._run(batch, output_hidden_states=True)
-        ]
-        return torch.cat([last for last, _ in parts]), torch.cat([chosen for _, chosen in parts])
+    @property
+    def is_exported(self) -> bool:
+        return self._runtime is not None
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """Not all of transformers' models are: Funnel keeps a batch's shape in its attributes."""
+        return self._bert_like or self.is_exported
+
+    def forward(self, batch: Batch, layer: int = -1) -> tuple[Tensor, Tensor]:
+        """Return the last states and those of `layer`, each ``(positions, hidden)``.
+
+        Args:
+            batch: From `Subwords.pad`.
+            layer: 0 is the embeddings, -1 the last.
+        """
+        inputs = {name: batch[name] for name in _INPUTS if name in batch}
+        read = self._runtime or partial(self.read, layer=layer)
+        windows, width = batch["input_ids"].shape
+        positions, step = batch["positions"], max(1, _SUBWORDS_AT_ONCE // width)
+        if windows <= step:
+            return read(inputs, positions)
+        parts, places = [], []
+        for start in range(0, windows, step):
+            (inside,) = torch.where(positions // (step * width) == start // step)
+            part = {name: values[start : start + step] for name, values in inputs.items()}
+            parts.append(read(part, positions[inside] - start * width))
+            places.append(inside)
+        order = torch.cat(places).argsort()
+        last, chosen = (torch.cat(side).index_select(0, order) for side in zip(*parts, strict=True))
+        return last, chosen
+
+    def read(self, inputs: Batch, positions: Tensor, layer: int) -> tuple[Tensor, Tensor]:
+        """Run the transformer once, on ``(windows, subwords)`` inputs. Otherwise as `forward`."""
+        if self._bert_like:
+            return read_bert(self.transformer, inputs, positions, layer, self._recompute)
+        output = self.transformer(**inputs, output_hidden_states=layer != -1)
+        last = select(output.last_hidden_state, positions)
+        return last, last if layer == -1 else select(self._all_states(output)[layer], positions)
+
+    def hand_over(self, runtime: Runtime) -> None:
+        """Drop the transformer, and let `runtime` do its work."""
+        self._runtime = runtime
+        self.transformer = nn.Identity()
 
     @torch.no_grad()
     def check_layer(self, layer: int) -> None:
         """Refuse a layer that is not there, or that Funnel has pooled to fewer positions."""
         if layer == -1:
             return
-        (output,) = self._run(self._probe(), output_hidden_states=True)
+        inputs = {name: values for name, values in self._probe().items() if name in _INPUTS}
+        output = self.transformer(**inputs, output_hidden_states=True)
         shapes = [states.shape for states in self._all_states(output)]
         usable = [at for at, shape in enumerate(shapes) if shape == output.last_hidden_state.shape]
         if (layer if layer >= 0 else layer + len(shapes)) not in usable:
@@ -95,14 +140,9 @@ class Encoder(nn.Module):
 
     def add_markers(self) -> tuple[int, int]:
         """Add two ids that the tokenizer does not know, so that no text can produce them."""
-        size: int = self.transformer.get_input_embeddings().num_embeddings
+        size = self.words.num_embeddings
         self.transformer.resize_token_embeddings(size + 2, mean_resizing=False)
         return size, size + 1
-
-    def _run(self, batch: Batch, **options: bool) -> Iterator[Any]:
-        for start in range(0, len(batch["input_ids"]), _WINDOWS_AT_ONCE):
-            part = slice(start, start + _WINDOWS_AT_ONCE)
-            yield self.transformer(**{n: batch[n][part] for n in _INPUTS if n in batch}, **options)
 
     def _all_states(self, output: Any) -> Sequence[Tensor]:
         states: Sequence[Tensor] = output[
@@ -111,14 +151,14 @@ class Encoder(nn.Module):
         return states
 
     def _probe(self) -> Batch:
-        return self.subwords.pad([self.subwords.window([0] * 4)])
+        return self.subwords.pad([self.subwords.window([0] * 4)], [(0, 0)])
 
     def unused_parameters(self) -> set[str]:
         """Name the transformer's parameters that the states do not depend on, such as a pooler."""
         was_training = self.training
         self.eval()
         with torch.enable_grad():
-            states = self(self._probe())
+            states, _ = self(self._probe())
         self.train(was_training)
         # Walking the graph finds them without the time and memory of a backward pass.
         seen, pending = set(), [states.grad_fn]
@@ -132,6 +172,9 @@ class Encoder(nn.Module):
 
     def checkpoint_layers(self) -> None:
         """Recompute each layer in the backward pass instead of keeping its activations."""
+        if self._bert_like:
+            self._recompute = True
+            return
         # transformers' own switch refuses XLNet, XLM and Funnel.
         for layer in _layers(self.transformer):
             layer.forward = partial(_recomputed, layer.forward)

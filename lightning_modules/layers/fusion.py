@@ -58,7 +58,7 @@ class FusionHead(nn.Module):
 
         Args:
             summaries: Each window's sentence vector, ``(windows, hidden)``.
-            states: What the span's vector is pooled from, ``(windows, subwords, hidden)``.
+            states: What the span's vector is pooled from, ``(subwords of spans, hidden)``.
             batch: From `ClassificationFeaturizer.collate`.
 
         Returns:
@@ -69,12 +69,10 @@ class FusionHead(nn.Module):
 
     def features(self, summaries: Tensor, states: Tensor, batch: Batch) -> Tensor:
         """Return the fused vector, ``(spans, size)``. The arguments are `forward`'s."""
-        owner, spans = batch["owner"], len(batch["length"])
-        parts = [_pool(summaries, owner, spans, "mean")]
+        spans = len(batch["length"])
+        parts = [_pool(summaries, batch["summary_owner"], spans, "mean")]
         if self.span_pooling != "none":
-            mask = batch["span_mask"]
-            owners = owner.unsqueeze(1).expand_as(mask)[mask]
-            parts.append(_pool(states[mask], owners, spans, self.span_pooling))
+            parts.append(_pool(states, batch["subword_owner"], spans, self.span_pooling))
         if self.length == "number":
             parts.append(batch["length"].log1p().unsqueeze(1))
         if self.length == "bins":

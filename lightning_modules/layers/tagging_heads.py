@@ -5,10 +5,11 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from datamodules.tagging_features import TaggedWords
 from lightning_modules.layers.crf import ConstrainedCRF
+from lightning_modules.layers.dropout import Dropout
 from lightning_modules.layers.span_probability import (
     continuations,
     independent_neighbourhood,
@@ -35,7 +36,7 @@ class TaggingHead(nn.Module):
         lstm_size: int,
     ) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.lstm = None
         if name == "bilstm_crf":
             self.lstm = nn.LSTM(hidden_size, lstm_size, batch_first=True, bidirectional=True)
@@ -68,8 +69,7 @@ class TaggingHead(nn.Module):
         """Return the likeliest tags, ``(sentences, words)``, padded with any tag."""
         if self.crf is None:
             return emissions.argmax(dim=-1)
-        paths = [torch.tensor(path) for path in self.crf.decode(emissions, mask)]
-        return pad_sequence(paths, batch_first=True).to(emissions.device)
+        return self.crf.best_paths(emissions, mask)
 
     def path_terms(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Tensor:
         """Split each path's unnormalised log-probability by word, ``(sentences, words)``."""
@@ -83,6 +83,8 @@ class TaggingHead(nn.Module):
             around = independent_neighbourhood(emissions.softmax(dim=-1), paths, mask)
         else:
             around = self.crf.neighbourhood(emissions, paths, mask)
-        factors = span_factors(paths, around, self.continues)
+        factors = span_factors(paths, around, self.continues).transpose(1, 2)
         rows = zip(paths.tolist(), factors.tolist(), mask.sum(dim=1).tolist(), strict=True)
-        return [TaggedWords(tags[:length], words[:length]) for tags, words, length in rows]
+        return [
+            TaggedWords(*(row[:length] for row in (tags, *rest))) for tags, rest, length in rows
+        ]

@@ -27,6 +27,7 @@ from spanwright.console import silence_notes
 from spanwright.download import download_hint
 from spanwright.locations import find_data, shipped_configs
 from spanwright.training.config_files import Config
+from spanwright.training.precision import precision_for
 from spanwright.training.tracking import WandbOptions
 from standoff.errors import ConfigError
 
@@ -203,8 +204,13 @@ class Session(LightningCLI):
         # The default loggers are added once there is a run folder.
         self.uses_wandb = options["logger"] in (None, True)
         logger = False if self.uses_wandb else options["logger"]
+        precision = options["precision"]
+        if precision is None and not options["plugins"]:
+            precision = precision_for(options["accelerator"])
         try:
-            return super().instantiate_trainer(callbacks=callbacks, logger=logger)
+            return super().instantiate_trainer(
+                callbacks=callbacks, logger=logger, precision=precision
+            )
         except (
             MisconfigurationException,
             ValueError,

@@ -1,3 +1,5 @@
+import random
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,3 +67,27 @@ def test_each_position_is_read_from_the_window_where_it_has_most_context(length,
 
 def test_windows_inside_one_huge_word_are_left_out():
     assert plan_windows(3002, [0, 3001], 10) == ([0, 2992], [0, 1])
+
+
+@quick
+@given(LENGTHS, st.integers(1, 40))
+def test_a_prediction_batch_has_little_padding(lengths, size):
+    for batch in prediction_batches(lengths, size):
+        own = [lengths[index] for index in batch]
+        whole = len(own) * max(own)
+        assert len(own) <= size
+        assert whole - sum(own) <= max(24, 0.04 * whole)
+
+
+def test_examples_of_one_length_fill_their_batches():
+    assert list(map(len, prediction_batches([30] * 70, 32))) == [32, 32, 6]
+
+
+def test_training_batches_have_little_padding_and_change_with_the_epoch():
+    generator = random.Random(0)
+    lengths = [1 + int(generator.gammavariate(4, 7)) for _ in range(4000)]
+    sampler = TrainingBatches(lengths, 16, seed=0)
+    first = list(sampler)
+    assert sum(lengths) > 0.95 * sum(len(b) * max(lengths[i] for i in b) for b in first)
+    sampler.set_epoch(1)
+    assert not set(map(frozenset, first)) & set(map(frozenset, sampler))

@@ -102,3 +102,13 @@ def test_a_training_span_never_looks_up_its_own_label(subwords):
         [0.5, 0.5],
         [0, 1],
     ]
+
+
+def test_a_phrase_that_recurs_in_its_sentence_is_encoded_once(subwords):
+    source = Document("", "iron tin iron", (Span(0, 4), Span(5, 8), Span(9, 13)))
+    encoding = featurizer(subwords)
+    batch = encoding.collate(encoding.examples([source], "prediction"))
+    windows, width = batch["input_ids"].shape
+    assert windows == 2
+    assert batch["positions"].tolist() == [0, width, 0, 1, width + 1, 1]
+    assert batch["summary_owner"].tolist() == batch["subword_owner"].tolist() == [0, 1, 2]

@@ -1,11 +1,14 @@
 import itertools
-import math
 import re
 
 import pytest
 import torch
 import torchcrf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.nn.utils.rnn import pad_sequence
 
+from datamodules.tagging_features import TaggedWords
 from lightning_modules.layers.crf import ConstrainedCRF
 from lightning_modules.layers.span_probability import continuations, span_factors
 from lightning_modules.layers.tagging_heads import TaggingHead
@@ -17,6 +20,7 @@ LEGAL = {
     "BIO": r"(OO|Bx(Ix)*|By(Iy)*)*",
     "BIOES": r"(OO|Sx|Sy|Bx(Ix)*Ex|By(Iy)*Ey)*",
 }
+MOVES = ("start_transitions", "transitions", "end_transitions")
 LENGTHS = [4, 1, 3, 2]
 
 
@@ -49,7 +53,7 @@ def enumerate_paths(crf, tags, scheme, emissions):
     return paths, scores.log_softmax(dim=0)
 
 
-@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize("scale", [1, 20, 100])
 @pytest.mark.parametrize("scheme", LEGAL)
 def test_loss_gradient_and_decoding_match_enumeration(scheme, scale):
     crf, tags, emissions, mask = make(scheme, scale)
@@ -78,9 +82,64 @@ def test_with_no_constraints_it_is_pytorch_crf():
     assert crf.decode(emissions, mask) == oracle.decode(emissions, mask)
 
 
+def assert_agrees_with_pytorch_crf(crf, emissions, mask):
+    """The oracle runs in double precision, with the forbidden moves made very costly."""
+    oracle = torchcrf.CRF(crf.num_tags, batch_first=True).double()
+    with torch.no_grad():
+        for name, scores in zip(MOVES, crf._constrained(), strict=True):
+            getattr(oracle, name).copy_(scores.clamp(min=-1e6))
+    gold = crf.best_paths(torch.randn_like(emissions), mask)
+    emissions.requires_grad_()
+    ours = crf(emissions, gold, mask, reduction="none")
+    theirs = oracle(emissions.double(), gold, mask, reduction="none").float()
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-5)
+    weights = torch.rand(len(ours))
+    gradients = [
+        torch.autograd.grad(
+            value @ weights,
+            [emissions, *(getattr(own, name) for name in MOVES)],
+            materialize_grads=True,
+        )
+        for value, own in ((ours, crf), (theirs, oracle))
+    ]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4, check_dtype=False)
+    with torch.no_grad():
+        best = pad_sequence(list(map(torch.tensor, oracle.decode(emissions.double(), mask))), True)
+        # Paths can tie, so their scores are compared.
+        scores = [
+            crf.path_terms(emissions, paths, mask).double().sum(dim=1)
+            for paths in (crf.best_paths(emissions, mask), best)
+        ]
+    torch.testing.assert_close(*scores, atol=1e-3, rtol=0)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.sampled_from(list(LEGAL)),
+    st.lists(st.integers(1, 12), min_size=1, max_size=4),
+    # On both sides of where the recursion changes its type.
+    st.sampled_from([1, 9, 10.5, 12, 40, 100, 112, 120, 300]),
+    st.integers(0, 1000),
+)
+def test_emissions_that_fight_the_constraints_stay_exact(scheme, lengths, size, seed):
+    torch.manual_seed(seed)
+    crf = ConstrainedCRF(tag_names(["x", "y"], scheme), scheme)
+    favourite = torch.randint(crf.num_tags, (len(lengths), max(lengths)))
+    emissions = size * (2.0 * torch.nn.functional.one_hot(favourite, crf.num_tags) - 1)
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths).unsqueeze(1)
+    assert_agrees_with_pytorch_crf(crf, emissions, mask)
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_five_thousand_words_stay_exact(size):
+    torch.manual_seed(0)
+    crf = ConstrainedCRF(tag_names(["x"], "BIOES"), "BIOES")
+    emissions = size * (2 * torch.rand(1, 5000, crf.num_tags) - 1)
+    assert_agrees_with_pytorch_crf(crf, emissions, torch.ones(1, 5000, dtype=torch.bool))
+
+
 def probability(factors, chunk):
-    opens, leads_on, closes = zip(*factors[chunk.start : chunk.end], strict=True)
-    return opens[0] * math.prod(leads_on[:-1]) * closes[-1]
+    return TaggedWords([], *zip(*factors, strict=True)).probability(chunk.start, chunk.end)
 
 
 @pytest.mark.parametrize("scale", [1, 100])
@@ -107,7 +166,7 @@ def test_a_dense_heads_span_needs_its_tags_and_no_continuation():
     emissions = torch.tensor([by_tag[tag] for tag in tags]).T.log().unsqueeze(0)
     (decoded,) = head.decode(emissions, torch.ones(1, 3, dtype=torch.bool))
     (chunk,) = decode_tags([tags[tag] for tag in decoded.tags])
-    assert probability(decoded.factors, chunk) == pytest.approx(0.8 * 0.7 * (1 - 0.3))
+    assert decoded.probability(chunk.start, chunk.end) == pytest.approx(0.8 * 0.7 * (1 - 0.3))
 
 
 def test_probabilities_keep_their_precision_over_thousands_of_words():

@@ -22,6 +22,41 @@ def build(folder, max_length=512):
     )
 
 
+def reading_all(built, lengths):
+    windows = [built.subwords.window(range(20, 20 + length)) for length in lengths]
+    places = [(row, at) for row, window in enumerate(windows) for at in range(len(window.ids))]
+    return built.subwords.pad(windows, places[::-1])
+
+
+@pytest.mark.parametrize("layer", [-1, -2, 0, 2])
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+def test_the_lean_pass_gives_transformers_own_states_and_gradients(tmp_path, family, layer):
+    # With this rate, training takes its own path through attention and yet drops nothing.
+    rates = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 1e-9}
+    shape = {"num_hidden_layers": 2, "initializer_range": 0.3}
+    built = build(save_encoder(family, tmp_path, **shape, **rates))
+    batch = reading_all(built, [9, 1, 4])
+    inputs = {name: values for name, values in batch.items() if name != "positions"}
+    layers = built.transformer(**inputs, output_hidden_states=True).hidden_states
+    theirs = [layers[at].flatten(0, 1)[batch["positions"]] for at in (-1, layer)]
+    torch.testing.assert_close(built(batch, layer), theirs)
+    weights, embeddings = torch.randn_like(theirs[0]), built.transformer.get_input_embeddings()
+    gradients = [
+        torch.autograd.grad((states * weights).sum(), embeddings.weight)
+        for states in (built.train()(batch)[0], theirs[0])
+    ]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["bert", "gpt2"])
+def test_a_batch_too_large_for_one_pass_gives_the_same_states(encoder, family, monkeypatch):
+    built = build(encoder(family)).eval()
+    batch = reading_all(built, [9, 1, 4, 7, 2])
+    whole = built(batch, 0)
+    monkeypatch.setattr("lightning_modules.layers.encoder._SUBWORDS_AT_ONCE", 25)
+    torch.testing.assert_close(built(batch, 0), whole)
+
+
 @pytest.mark.parametrize(("family", "use_decoder"), VARIANTS)
 def test_family_trains_saves_reloads_and_predicts(
     cli, fit_arguments, encoder, tmp_path, family, use_decoder
@@ -67,6 +102,7 @@ def test_family_classifies_saves_and_reloads(
         *("--model.encoder", encoder(family), "--model.use_decoder", use_decoder),
         *("--model.input_form", input_form, "--model.span_layer", 0, "--model.max_length", 32),
         *("--trainer.max_epochs", 2, "--data.batch_size", 12, "--run_dir", "run"),
+        *("--trainer.check_val_every_n_epoch", 2),
     )
     cli("test", "--ckpt_path", "run/checkpoints/best.ckpt")
     gold, tested = formats.read("run/splits/test.jsonl"), formats.read("run/test/predictions.jsonl")
@@ -117,7 +153,7 @@ def test_windows_are_sized_from_the_config(encoder, family, limit):
     assert built.subwords.tokenizer.model_max_length > 10**6
     assert built.subwords.max_length == limit
     full = built.subwords.window([9] * built.subwords.capacity)
-    assert built(built.subwords.pad([full])).shape == (1, limit, 32)
+    assert built(built.subwords.pad([full], [(0, limit - 1)]))[0].shape == (1, 32)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -130,7 +166,7 @@ def test_gradient_checkpointing_saves_activations_and_keeps_gradients(encoder, f
         kept = []
         torch.manual_seed(0)
         with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t) or t, lambda t: t):
-            states = built(built.subwords.pad([built.subwords.window(range(20, 40))]))
+            states, _ = built(reading_all(built, [20]))
         (states * torch.randn_like(states)).sum().backward()
         gradients = {name: p.grad for name, p in built.transformer.named_parameters()}
         # What DDP requires: exactly the parameters not frozen get a gradient.

@@ -6,12 +6,12 @@ import torch
 from lightning_modules.layers.fusion import FusionHead
 
 OFF = {"length": "none", "punctuation": False, "span_pooling": "none", "gazetteer": False}
-# Two spans; the second lies in two windows. States outside the spans are 99.
+# Two spans; the second lies in two windows.
 SUMMARIES = torch.tensor([[1.0], [2.0], [4.0]])
-STATES = torch.tensor([[99.0, -1, -3], [99, 2, 99], [99, 4, 9]]).unsqueeze(-1)
+STATES = torch.tensor([[-1.0], [-3], [2], [4], [9]])
 BATCH = {
-    "span_mask": STATES.squeeze(-1) != 99,
-    "owner": torch.tensor([0, 1, 1]),
+    "summary_owner": torch.tensor([0, 1, 1]),
+    "subword_owner": torch.tensor([0, 0, 1, 1, 1]),
     "length": torch.tensor([5, 6]),
     "marks": torch.tensor([[0, 1], [3, 0]]),
     "gazetteer": torch.tensor([[0.25, 0.75], [0, 0]]),

@@ -126,11 +126,13 @@ def test_test_tabulates_the_rules_from_one_pass(cli, classifier_run, monkeypatch
     module = type(load_module(classifier_run))
     passes, forward = [], module.forward
     monkeypatch.setattr(
-        module, "forward", lambda self, batch: passes.append(1) or forward(self, batch)
+        module,
+        "forward",
+        lambda self, batch: passes.append(len(batch["length"])) or forward(self, batch),
     )
     rules = "[{repetition: {label: Metal, once_threshold: 1}}, duplicates]"
     table = cli("test", "--ckpt_path", BEST, "--rules", rules).out.split("Rules")[1]
-    assert len(passes) == 1
+    assert sum(passes) == sum(len(d.spans) for d in formats.read("run/splits/test.jsonl"))
 
     results = json.loads(Path("run/test/metrics.json").read_text())
     by_rule = results["f1_by_rule"]

@@ -1,0 +1,140 @@
+"""The recursions of a linear chain, in numpy.
+
+A step is a few hundred numbers, so its cost is the overhead of a call, and numpy's is a fraction
+of torch's. On a GPU, one copy to the host for a whole batch replaces several kernels for each word.
+Arrays have words first: emissions are ``(words, batch, tags)`` and lengths ``(batch,)``.
+"""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# From the fastest to the widest in range.
+_TYPES = (np.float32, np.float64, np.longdouble)
+
+
+class Moves(NamedTuple):
+    """Scores of the first tag, of each move ``(from, to)`` and of the last; -inf if forbidden."""
+
+    start: Array
+    transitions: Array
+    end: Array
+
+
+class Posterior:
+    """The distribution over tag paths, by forward-backward as rescaled matrix products.
+
+    Attributes:
+        log_partition: The log of the summed weight of all paths, ``(batch,)``.
+    """
+
+    def __init__(self, emissions: Array, lengths: Array, moves: Moves) -> None:
+        steps, rows = np.arange(len(emissions))[:, None], np.arange(len(lengths))
+        self._present = (steps < lengths)[..., None]
+        peaks = emissions.max(axis=2, keepdims=True)
+        shifted = _widened(emissions - peaks, moves)
+        start, self._moves, end = (np.exp(part.astype(shifted.dtype)) for part in moves)
+        weights = np.exp(shifted)
+        weights[0] *= start
+        weights[lengths - 1, rows] *= end
+
+        # The backward pass is the forward pass of the reversed sentence, so one loop does both.
+        reverse = np.where(steps < lengths, lengths - 1 - steps, steps)
+        messages = np.stack([weights, weights[reverse, rows]], axis=1)
+        sums = _propagate(messages, np.stack([self._moves, self._moves.T]))
+        terms = (np.log(sums[:, 0]) + peaks) * self._present
+        self.log_partition = terms.sum(axis=(0, 2), dtype=np.float64)
+        # Each includes its own word's weight.
+        self._forward, self._backward = messages[:, 0], messages[reverse, 1, rows]
+        self._incoming = np.ones_like(weights)
+        np.matmul(self._forward[:-1], self._moves, out=self._incoming[1:])
+        total = (self._incoming * self._backward).sum(axis=2, keepdims=True)
+        self._backward *= _ratio(self._present, total)
+
+    def marginals(self) -> Array:
+        """The probability of each tag, ``(words, batch, tags)``; zero in the padding."""
+        marginals: Array = self._incoming * self._backward
+        return marginals
+
+    def move_counts(self, row_weights: Array) -> Array:
+        """How often each move is expected, ``(tags, tags)``, summed with ``(batch,)`` weights."""
+        leaving = (self._forward[:-1] * row_weights[:, None]).transpose(0, 2, 1)
+        counts: Array = np.zeros_like(self._moves)
+        # Word by word, the products are too small to wake BLAS threads, which would fight torch's.
+        for before, after in zip(leaving, self._backward[1:], strict=True):
+            counts += before @ after
+        counts *= self._moves
+        return counts
+
+    def neighbours(self, paths: Array) -> tuple[Array, Array]:
+        """Given each tag of ``(words, batch)`` paths, the distributions of the one before and
+        of the one after, each ``(words, batch, tags)`` and zero where there is no such word."""
+        before, after = np.zeros((2, *self._forward.shape), self._forward.dtype)
+        before[1:] = self._forward[:-1] * self._moves.T[paths[1:]]
+        after[:-1] = self._moves[paths[:-1]] * self._backward[1:]
+        for side in (before, after):
+            side *= _ratio(self._present, side.sum(axis=2, keepdims=True))
+        return before, after
+
+
+def viterbi(emissions: Array, lengths: Array, moves: Moves) -> Array:
+    """Return the best paths, ``(words, batch)``, padded with any tag."""
+    words, batch, tags = emissions.shape
+    scores = emissions.transpose(0, 2, 1).copy()
+    scores[0] += moves.start[:, None]
+    # Row d holds each tag's move from the tag d places on. numpy then adds and compares rows of
+    # tags * batch numbers, where a broadcast table would give it rows of only `tags`.
+    order = np.arange(tags)
+    diagonals = moves.transitions[(order[:, None] + order) % tags, order].repeat(batch, axis=1)
+    twice, candidates = np.empty((2, tags, batch), scores.dtype), np.empty_like(diagonals)
+    rotated = sliding_window_view(twice.ravel(), tags * batch)[: tags * batch : batch]
+    for previous, current in pairwise(scores):
+        # With the best at 0, fp32 keeps its precision over thousands of words.
+        twice[:] = previous - previous.max(axis=0)
+        current += np.add(rotated, diagonals, out=candidates).max(axis=0).reshape(tags, batch)
+
+    # Only the best path's predecessors are needed, so they are found again and not stored.
+    into = np.vstack([moves.transitions.T, moves.end])
+    paths = np.zeros((words + 1, batch), np.int64)
+    for at in reversed(range(words)):
+        following = np.where(at + 1 < lengths, paths[at + 1], tags)
+        paths[at] = (scores[at].T + into[following]).argmax(axis=1)
+    return paths[:-1]
+
+
+def _propagate(weights: Array, moves: Array) -> Array:
+    """Turn ``(words, 2, batch, tags)`` weights into messages that sum to 1, in place.
+
+    Returns:
+        What each was divided by, ``(words, 2, batch, 1)``.
+    """
+    sums = np.empty((*weights.shape[:-1], 1), weights.dtype)
+    ones, incoming = np.ones_like(moves[0, :, :1]), np.ones_like(weights[0])
+    for message, total in zip(weights, sums, strict=True):
+        message *= incoming
+        message /= np.matmul(message, ones, out=total)
+        np.matmul(message, moves, out=incoming)
+    return sums
+
+
+def _widened(shifted: Array, moves: Moves) -> Array:
+    """Cast emissions, each word's best at 0, to a type in which no needed weight underflows."""
+    spread = sum(2 * np.abs(part[part != -np.inf]).max() for part in moves) - shifted.min()
+    for dtype in _TYPES:
+        # Every scheme leads from any tag to any other in three moves, so no tag falls more than
+        # three spreads behind. The rest is room for sums over tags and words.
+        limit = (-np.log(np.finfo(dtype).tiny) - 20) / 3
+        if spread <= limit:
+            return shifted.astype(dtype, copy=False)
+    capped: Array = np.maximum(shifted.astype(dtype), -limit)
+    return capped
+
+
+def _ratio(present: Array, total: Array) -> Array:
+    ratio: Array = np.divide(present, total, out=np.zeros_like(total), where=present & (total != 0))
+    return ratio

@@ -1,0 +1,16 @@
+"""The precision that suits the cards."""
+
+from typing import Literal
+
+import torch
+
+
+def precision_for(accelerator: object) -> Literal["bf16-mixed", "16-mixed", "32-true"]:
+    """The fastest precision that every visible card has hardware for."""
+    if accelerator not in ("auto", "gpu", "cuda") or not torch.cuda.is_available():
+        return "32-true"
+    # torch.cuda.is_bf16_supported() counts emulation.
+    generation = min(
+        torch.cuda.get_device_capability(card)[0] for card in range(torch.cuda.device_count())
+    )
+    return "bf16-mixed" if generation >= 8 else "16-mixed" if generation == 7 else "32-true"
