@@ -75,6 +75,11 @@ def _parser() -> ArgumentParser:
     convert.add_argument("--to", choices=get_args(OutputFormat), help="default: by the suffix")
     _reading_options(convert)
 
+    export = add("export", "Write a model folder that runs through onnxruntime.")
+    export.add_argument("model", help="a model folder, a run folder, a checkpoint or a hub id")
+    export.add_argument("output", help="a new folder")
+    export.add_argument("--int8", action="store_true", help="quantise the encoder, for speed")
+
     download = add("download", "Fetch a benchmark into $SPANWRIGHT_DATA (default ./data).")
     download.add_argument("name", help="a benchmark or its config, such as conll2000 or chunking")
 

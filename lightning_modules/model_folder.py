@@ -4,32 +4,40 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_model, save_model
 
 from lightning_modules.base import SpanModule
 from lightning_modules.blueprint import Blueprint, check_version
 from lightning_modules.checkpoint import read_checkpoint
+from lightning_modules.onnx_encoder import OnnxRuntime
 from standoff.errors import ModelError
 
 DESCRIPTION = "spanwright.json"
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer"
+# In an export, this holds the encoder, and WEIGHTS only the head.
+GRAPH = "encoder.onnx"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def save_model_folder(
-    module: SpanModule, folder: Path, extras: Mapping[str, str] | None = None
+    module: SpanModule,
+    folder: Path,
+    extras: Mapping[str, str] | None = None,
+    graph: Sequence[Path] = (),
 ) -> None:
     """Write the folder under another name and rename it, so that it is whole or absent.
 
     Args:
         extras: More text files, by name, that the user is free to edit.
+        graph: The files of an exported encoder.
     """
     # The folder is made to be passed on; where its parts lay is nobody's business.
     settings = {
@@ -44,6 +52,8 @@ def save_model_folder(
     (new / TOKENIZER).mkdir(parents=True)
     blueprint.encoder.write_tokenizer(new / TOKENIZER)
     save_model(module, str(new / WEIGHTS))
+    for file in graph:
+        shutil.copyfile(file, new / file.name)
     files = sorted(path for path in new.rglob("*") if path.is_file())
     checksums = {path.relative_to(new).as_posix(): _checksum(path) for path in files}
     description = json.dumps({**blueprint.describe(), "files": checksums}, indent=1)
@@ -61,13 +71,21 @@ def save_model_folder(
 
 def load_module(path: Path) -> SpanModule:
     """Load a model folder, a run's folder, a checkpoint or a hub id, on the CPU."""
-    path = _locate(path)
+    path = locate(path)
     if path.suffix == ".ckpt" and not path.is_dir():
         checkpoint = read_checkpoint(path)
         module = _build(checkpoint.blueprint, path)
         module.load_state_dict(checkpoint.weights)
         return module.eval()
-    module = _build(_read_blueprint(path), path)
+    blueprint, files = _read_description(path)
+    if GRAPH in files:
+        # The transformer tells its sizes and limits, and needs no memory for that.
+        with torch.device("meta"):
+            shell = blueprint.encoder.untrained_transformer()
+        module = _build(blueprint, path, shell)
+        module.encoder.hand_over(OnnxRuntime(path / GRAPH))
+    else:
+        module = _build(blueprint, path)
     try:
         load_model(module, path / WEIGHTS)
     except RuntimeError as error:
@@ -77,20 +95,21 @@ def load_module(path: Path) -> SpanModule:
 
 def load_blueprint(path: Path) -> Blueprint:
     """Read only the description of whatever `load_module` takes."""
-    path = _locate(path)
+    path = locate(path)
     if path.suffix == ".ckpt" and not path.is_dir():
         return read_checkpoint(path).blueprint
-    return _read_blueprint(path)
+    return _read_description(path)[0]
 
 
-def _locate(path: Path) -> Path:
+def locate(path: Path) -> Path:
+    """Find the folder or checkpoint that a name stands for, fetching it if it is a hub id."""
     if (path / "model" / DESCRIPTION).is_file():
         return path / "model"
     # With a folder named like the owner at hand, it is a mistyped path, and not for the hub to see.
     if not _HUB_ID.fullmatch(path.as_posix()) or path.suffix == ".ckpt" or path.parent.exists():
         return path
     try:
-        patterns = [DESCRIPTION, WEIGHTS, f"{TOKENIZER}/*"]
+        patterns = [DESCRIPTION, WEIGHTS, "README.md", f"{GRAPH}*", f"{TOKENIZER}/*"]
         folder = Path(snapshot_download(path.as_posix(), allow_patterns=patterns[:1]))
         # Any other kind of model would be gigabytes fetched in vain.
         if (folder / DESCRIPTION).is_file():
@@ -109,7 +128,8 @@ def _locate(path: Path) -> Path:
     return folder
 
 
-def _read_blueprint(folder: Path) -> Blueprint:
+def _read_description(folder: Path) -> tuple[Blueprint, list[str]]:
+    """Return the blueprint, and the names of the folder's files, which are verified."""
     if not (folder / DESCRIPTION).is_file():
         problem = f"there is no {DESCRIPTION} in it" if folder.exists() else "no such folder"
         raise ModelError(
@@ -128,12 +148,12 @@ def _read_blueprint(folder: Path) -> Blueprint:
                 raise _damaged(folder, f"{name} is not the file that was saved")
             if path.parent.name == TOKENIZER:
                 tokenizer[path.name] = path.read_bytes()
-        return Blueprint.from_description(description, tokenizer)
+        return Blueprint.from_description(description, tokenizer), list(description["files"])
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise _damaged(folder, f"{DESCRIPTION} cannot be read ({error})") from error
 
 
-def _build(blueprint: Blueprint, path: Path) -> SpanModule:
+def _build(blueprint: Blueprint, path: Path, transformer: Any = None) -> SpanModule:
     classes = {known.__name__: known for known in _descendants(SpanModule)}
     if blueprint.model_class not in classes:
         raise ModelError(
@@ -142,7 +162,7 @@ def _build(blueprint: Blueprint, path: Path) -> SpanModule:
         )
     try:
         module = classes[blueprint.model_class](**blueprint.settings)
-        module.build(blueprint)
+        module.build(blueprint, transformer)
     except (ValueError, KeyError, TypeError) as error:
         raise _damaged(path, f"its settings cannot be used ({error})") from error
     return module

@@ -1,5 +1,6 @@
 """One or more models of a kind, run as one."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -7,9 +8,12 @@ from typing import Literal
 import torch
 
 import postprocess
+from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_module
 from standoff import UNTYPED, Document
 from standoff.errors import ConfigError, ModelError
+
+logger = logging.getLogger(__name__)
 
 Combination = Literal["union", "vote"]
 
@@ -25,7 +29,7 @@ class Ensemble:
         combine: Combination | None,
         min_score: float,
     ) -> None:
-        self.members = [load_module(path).to(device) for path in paths]
+        self.members = [_load(path, device) for path in paths]
         first = self.members[0]
         self.labels = first.blueprint.labels
         self.classifies = first.LABELS_GIVEN_SPANS
@@ -69,3 +73,11 @@ class Ensemble:
         # The score to filter by is the members' mean, which exists only now.
         combined = (postprocess.Prediction(combine(each)) for each in zip(*found, strict=True))
         return [each.at_least(self.min_score).document for each in combined]
+
+
+def _load(path: Path, device: torch.device) -> SpanModule:
+    module = load_module(path)
+    if module.encoder.is_exported and device.type != "cpu":
+        logger.warning("%s is an export, which runs on the CPU.", path)
+        return module
+    return module.to(device)

@@ -61,6 +61,17 @@ def add_test_scores(folder: Path, score: dict[str, Any], data: str | None) -> No
         write_text(path, f"{card}\n{_TEST_HEADING}\n\nOn {_source(data)}.\n\n{_table(score)}\n")
 
 
+def exported_card(source: Path, *, int8: bool) -> str:
+    """The card of the model in `source`, if it has one, and what the export changed."""
+    path = source / CARD
+    original = f"{path.read_text(encoding='utf-8')}\n" if path.is_file() else ""
+    return (
+        f"{original}## Export\n\nThis is a Spanwright model whose encoder is an ONNX graph, run "
+        "through onnxruntime."
+        + (" It is quantised to int8; any scores above are the original's.\n" if int8 else "\n")
+    )
+
+
 def _source(path: str | None) -> str:
     return _plain(Path(path).name) if path else "documents held out of the training data"
 

@@ -2,7 +2,8 @@
 
 from spanwright.commands.checking import check
 from spanwright.commands.corpora import convert, report, score
+from spanwright.commands.exporting import export
 from spanwright.commands.fetching import download, fetch
 from spanwright.commands.predicting import predict
 
-__all__ = ["check", "convert", "download", "fetch", "predict", "report", "score"]
+__all__ = ["check", "convert", "download", "export", "fetch", "predict", "report", "score"]

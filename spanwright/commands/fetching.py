@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from standoff.errors import ConfigError
+from standoff.files import is_taken
 
 
 def download(name: str) -> None:
@@ -13,7 +14,7 @@ def download(name: str) -> None:
 
 def fetch(encoder: str, *, output: str | None) -> None:
     """Download an encoder into the Hugging Face cache, and copy it to a folder if one is named."""
-    if output and Path(output).exists() and (Path(output).is_file() or any(Path(output).iterdir())):
+    if output and is_taken(Path(output)):
         raise ConfigError(f"{output} already exists. Give -o a new or empty folder.")
     from lightning_modules.pretrained import load_pretrained
 

@@ -73,7 +73,13 @@ def _model_files(models: Sequence[str]) -> list[Path]:
             file
             for folder in folders
             if (folder / "spanwright.json").is_file()
-            for pattern in ("spanwright.json", "model.safetensors", "README.md", "tokenizer/*")
+            for pattern in (
+                "spanwright.json",
+                "*.safetensors",
+                "*.onnx*",
+                "README.md",
+                "tokenizer/*",
+            )
             for file in folder.glob(pattern)
         ),
     ]
