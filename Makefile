@@ -1,8 +1,10 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
+FLAIR ?= .venv-flair
+ON_GPU := --device cuda --encoder FacebookAI/roberta-base
 QUICKSTART := runs/quickstart-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: quickstart install test lint constraints
+.PHONY: quickstart install test lint benchmark gpu-check constraints
 
 quickstart: install
 	$(BIN)/spanwright fit --config quickstart --run_dir $(QUICKSTART)
@@ -19,6 +21,19 @@ lint: .venv/installed-with-extras
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+benchmark: .venv/installed-for-benchmarks $(FLAIR)/installed
+	$(BIN)/python -m benchmarks.speed.peers --flair $(FLAIR)/bin/python
+	$(BIN)/python -m benchmarks.speed.crf
+	$(BIN)/python -m benchmarks.speed.parts
+
+gpu-check: .venv/installed-for-benchmarks $(FLAIR)/installed
+	$(BIN)/python -c 'import torch; print(torch.cuda.get_device_name())'
+	$(BIN)/pytest tests/spanwright/test_gpu.py
+	$(BIN)/python -m benchmarks.gpu_memory
+	$(BIN)/python -m benchmarks.speed.peers --flair $(FLAIR)/bin/python --sentences 8192 $(ON_GPU)
+	$(BIN)/python -m benchmarks.speed.crf --device cuda
+	$(BIN)/python -m benchmarks.speed.parts $(ON_GPU)
+
 # Pins what is in .venv now. A local label such as +cpu would tie the pin to one package index.
 constraints:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
@@ -31,5 +46,16 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-with-extras: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[parquet,tokenizers,dev]'
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[onnx,parquet,tokenizers,dev]'
 	touch $@ .venv/installed
+
+.venv/installed-for-benchmarks: .venv/installed-with-extras
+	$(BIN)/pip install --constraint constraints.txt --editable '.[benchmark]'
+	touch $@
+
+# Flair needs an older transformers. Its torch is ours; TORCH_INDEX can name another build's index.
+$(FLAIR)/installed:
+	$(PYTHON) -m venv $(FLAIR)
+	$(FLAIR)/bin/pip install $$(grep '^torch==' constraints.txt) $(TORCH_INDEX:%=--index-url %)
+	$(FLAIR)/bin/pip install flair==0.15.1
+	touch $@
