@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in _TRAINER_COMMANDS:
         return console.run(partial(_run_trainer, arguments[0], arguments[1:]))
-    if arguments[:1] == ["check"]:
+    if arguments[:1] in (["check"], ["experiment"]):
         known, fit_options = _parser().parse_known_args(arguments)
         options = {**vars(known), "fit_options": fit_options}
     else:
@@ -51,6 +51,8 @@ def _parser() -> ArgumentParser:
     _predict_options(add("predict", "Find spans in raw text or a corpus, or label its spans."))
     _check_options(add("check", "Show what is in a corpus, and what is wrong with it."))
 
+    _experiment_options(add("experiment", "Run variants over seeds, and tabulate the differences."))
+
     score = add("score", "Score predictions against gold spans.")
     score.add_argument("gold", help="the gold corpus; alone, a file with gold and predicted tags")
     score.add_argument("predicted", nargs="?", help="the predictions")
@@ -61,7 +63,16 @@ def _parser() -> ArgumentParser:
     report.add_argument("predicted", help="the predictions")
     report.add_argument("-o", "--output", required=True, help="the HTML file")
 
-    for comparing in (score, report):
+    compare = add("compare", "Say whether two systems differ by more than noise.")
+    compare.add_argument("gold", help="the gold corpus")
+    compare.add_argument("predicted", nargs="+", help="A and B; with --against, each seed of A")
+    compare.add_argument("--against", nargs="+", default=[], metavar="B", help="each seed of B")
+    compare.add_argument(
+        "--paired", action="store_true", help="both sides are the same models, in the same order"
+    )
+    compare.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    for comparing in (score, report, compare):
         comparing.add_argument(
             "--metric",
             choices=get_args(MetricName),
@@ -132,6 +143,21 @@ def _check_options(parser: ArgumentParser) -> None:
     add("--top", type=int, default=20, help="how many suspects the text shows (default: 20)")
     add("--json", dest="as_json", action="store_true", help="print JSON")
     _reading_options(parser)
+
+
+def _experiment_options(parser: ArgumentParser) -> None:
+    parser.epilog = "Other options are fit's, such as --trainer.max_epochs 2, and apply last."
+    add = parser.add_argument
+    many = partial(add, nargs="+", action="extend", default=[])
+    add("file", help="a YAML file, or the name of a shipped experiment")
+    many("-c", "--config", metavar="OVERLAY", help="laid over every variant, such as cpu or 3x1080")
+    add("--seeds", nargs="+", type=int, metavar="SEED", help="in place of the file's")
+    add("--run_dir", default="runs/experiments", help="for models and tables (%(default)s)")
+    add("--dry_run", action="store_true", help="check the file and list the runs")
+    add("--table_only", action="store_true", help="tabulate what is done, and train nothing")
+    add("--submit", choices=["slurm", "local"], help="run as job arrays, through submitit")
+    many("--job", metavar="NAME=VALUE", help="submitit's parameters, such as slurm_partition=gpu")
+    add("--wandb_report", action="store_true", help="save a W&B report that compares the variants")
 
 
 def _reading_options(parser: ArgumentParser) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,28 +63,26 @@ class Pretrained:
         self.files.write_tokenizer(folder)
 
 
+def check_encoder(name: str) -> Any:
+    """Fetch only an encoder's config, which shows that it exists and is of a usable kind."""
+    with _explaining(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if "FunnelBaseModel" in (config.architectures or ()):
+        raise ModelError(
+            f"The encoder {name} is a Funnel '-base' model, which returns a state for only "
+            "every fourth subword. Use the variant without '-base'."
+        )
+    return config
+
+
 def load_pretrained(name: str) -> Pretrained:
     """Load an encoder by hub name or folder."""
-    try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if "FunnelBaseModel" in (config.architectures or ()):
-            raise ModelError(
-                f"The encoder {name} is a Funnel '-base' model, which returns a state for only "
-                "every fourth subword. Use the variant without '-base'."
-            )
+    config = check_encoder(name)
+    with _explaining(name):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         transformer, loading = AutoModel.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True
         )
-    except ImportError as error:
-        raise ModelError(_needs_extra(f"The encoder {name}")) from error
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise ModelError(
-            f"The encoder {name} cannot be loaded: {str(error).strip().splitlines()[0]}\n"
-            "--model.encoder takes a name on huggingface.co or a folder with a config, weights "
-            "and a tokenizer. With no network, save it elsewhere first: "
-            "spanwright fetch NAME -o FOLDER"
-        ) from error
     # Given no tokenizer files, transformers quietly builds one that knows no words.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError(
@@ -100,6 +100,21 @@ def load_pretrained(name: str) -> Pretrained:
     return Pretrained(
         transformer, EncoderFiles(settings, saved), frozenset(loading["missing_keys"])
     )
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ModelError(_needs_extra(f"The encoder {name}")) from error
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise ModelError(
+            f"The encoder {name} cannot be loaded: {str(error).strip().splitlines()[0]}\n"
+            "--model.encoder takes a name on huggingface.co or a folder with a config, weights "
+            "and a tokenizer. With no network, save it elsewhere first: "
+            "spanwright fetch NAME -o FOLDER"
+        ) from error
 
 
 def _needs_extra(subject: str) -> str:

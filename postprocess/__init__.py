@@ -1,7 +1,7 @@
 """Rules and ensembles: from what models propose to final spans. Imports no torch."""
 
 from postprocess.applying import apply_rules
-from postprocess.ensembles import average, unite, vote
+from postprocess.ensembles import COMBINATIONS, average, default_combination, unite, vote
 from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributions
 from postprocess.knowledge import Knowledge, learn
 from postprocess.prediction import Prediction, check_min_score
@@ -16,6 +16,7 @@ from postprocess.rule_list import (
 from postprocess.tuning import tune_t
 
 __all__ = [
+    "COMBINATIONS",
     "Knowledge",
     "Prediction",
     "Rule",
@@ -24,6 +25,7 @@ __all__ = [
     "average",
     "check_min_score",
     "check_rules",
+    "default_combination",
     "divide_rules",
     "gazetteer_distribution",
     "learn",

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from postprocess.prediction import SCORE_DIGITS, Prediction, mean_distribution
-from standoff.document import Document, Range, Span
+from standoff.document import UNTYPED, Document, Range, Span
 from standoff.spans import merge_overlapping
 
 _Proposal = tuple[int, Span]
@@ -46,6 +46,13 @@ def vote(members: Sequence[Document]) -> Document:
         if 2 * len({member for member, _ in proposals}) > len(members)
     }
     return _combine(members, elected)
+
+
+COMBINATIONS = {"union": unite, "vote": vote}
+
+
+def default_combination(labels: Sequence[str]) -> str:
+    return "union" if list(labels) == [UNTYPED] else "vote"
 
 
 def average(members: Sequence[Prediction]) -> Prediction:

@@ -10,7 +10,7 @@ import torch
 import postprocess
 from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_module
-from standoff import UNTYPED, Document
+from standoff import Document
 from standoff.errors import ConfigError, ModelError
 
 logger = logging.getLogger(__name__)
@@ -45,11 +45,11 @@ class Ensemble:
                     f"{paths[0]} and {path} have different labels: only one knows "
                     f"{', '.join(different)}. An ensemble's members must have the same labels."
                 )
-        if combine and (self.classifies or combine not in ("union", "vote")):
+        if combine and (self.classifies or combine not in postprocess.COMBINATIONS):
             raise ConfigError(
                 f"--combine {combine}: taggers combine by union or vote; classifiers are averaged."
             )
-        self.combine = combine or ("union" if self.labels == [UNTYPED] else "vote")
+        self.combine = combine or postprocess.default_combination(self.labels)
         self.min_score = postprocess.check_min_score(min_score)
         if self.classifies or len(self.members) == 1:
             first.min_score = min_score
@@ -69,7 +69,7 @@ class Ensemble:
         found = [m.finish(own) for m, own in zip(self.members, proposed, strict=True)]
         if len(found) == 1:
             return found[0]
-        combine = postprocess.unite if self.combine == "union" else postprocess.vote
+        combine = postprocess.COMBINATIONS[self.combine]
         # The score to filter by is the members' mean, which exists only now.
         combined = (postprocess.Prediction(combine(each)) for each in zip(*found, strict=True))
         return [each.at_least(self.min_score).document for each in combined]

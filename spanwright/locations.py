@@ -7,6 +7,7 @@ import configs
 from standoff.errors import ConfigError, DataError
 
 _SHIPPED = Path(configs.__file__).parent
+INSTALLED_IN = _SHIPPED.parent
 _DATA_VARIABLE = "$SPANWRIGHT_DATA"
 _SAMPLE_PREFIX = "sample:"
 
@@ -23,6 +24,21 @@ def find_config(name: str) -> Path:
         return Path(name).expanduser()
     raise ConfigError(
         f"--config {name}: no such file. The shipped configs are {', '.join(shipped_configs())}."
+    )
+
+
+def shipped_experiments() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("experiments/*.yaml"))
+
+
+def find_experiment(name: str) -> Path:
+    """Return the shipped experiment of that name, or else the file."""
+    if name in shipped_experiments():
+        return _SHIPPED / "experiments" / f"{name}.yaml"
+    if Path(name).expanduser().is_file():
+        return Path(name).expanduser()
+    raise ConfigError(
+        f"{name}: no such file. The shipped experiments are {', '.join(shipped_experiments())}."
     )
 
 

@@ -1,12 +1,12 @@
 """The README.md of a model folder, in the form that the Hugging Face hub shows."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from lightning_modules.blueprint import Blueprint
+from standoff.display import plain_markdown
 from standoff.files import write_text
 
 CARD = "README.md"
@@ -25,15 +25,15 @@ def make_card(blueprint: Blueprint, run: dict[str, Any], *, classifies: bool) ->
     gazetteer = blueprint.knowledge.gazetteer
     parts = [
         f"---\n{yaml.safe_dump(header)}---",
-        f"# {_plain(run['config']['name'])}",
+        f"# {plain_markdown(run['config']['name'])}",
         f"A Spanwright model that {'labels given spans' if classifies else 'finds spans'} of text, "
-        f"fine-tuned from {_plain(encoder)}.",
+        f"fine-tuned from {plain_markdown(encoder)}.",
         "```sh\nspanwright predict MODEL INPUT  # MODEL is this folder, or its id on the hub\n```",
         "## Labels",
-        "\n".join(f"- {_plain(label)}" for label in blueprint.labels),
+        "\n".join(f"- {plain_markdown(label)}" for label in blueprint.labels),
         "## Data",
         f"Trained on {len(blueprint.training_texts)} distinct texts from "
-        f"{_plain(Path(data['train']).name)}"
+        f"{plain_markdown(Path(data['train']).name)}"
         + (
             f", starting from a model that had seen {n}."
             if (n := len(blueprint.inherited_texts))
@@ -73,22 +73,16 @@ def exported_card(source: Path, *, int8: bool) -> str:
 
 
 def _source(path: str | None) -> str:
-    return _plain(Path(path).name) if path else "documents held out of the training data"
+    return plain_markdown(Path(path).name) if path else "documents held out of the training data"
 
 
 def _table(score: dict[str, Any]) -> str:
     rows = [
         ("**Overall**", score),
-        *((_plain(label), row) for label, row in score["labels"].items()),
+        *((plain_markdown(label), row) for label, row in score["labels"].items()),
     ]
     lines = [f"| Metric `{score['metric']}`, % | Precision | Recall | F1 |", "|---|--:|--:|--:|"]
     for name, row in rows:
         figures = (f"{100 * row[key]:.2f}" for key in ("precision", "recall", "f1"))
         lines.append(f"| {' | '.join([name, *figures])} |")
     return "\n".join(lines)
-
-
-def _plain(text: str) -> str:
-    """Keep a user's words from being read as Markdown or HTML."""
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"([\\`*_\[\]<>|#&~$!])", r"\\\1", printable)

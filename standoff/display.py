@@ -94,6 +94,12 @@ def _escape(text: str) -> str:
     return escape(_UNSHOWABLE.sub("\ufffd", text))
 
 
+def plain_markdown(text: str) -> str:
+    """Keep a user's words from being read as Markdown or HTML."""
+    visible = "".join(character if character.isprintable() else " " for character in text)
+    return "".join(f"\\{c}" if c in "\\`*_[]<>|#&~$!" else c for c in visible)
+
+
 def printable(text: str) -> str:
     """Spell out characters that a terminal would obey or hide."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

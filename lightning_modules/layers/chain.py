@@ -33,6 +33,8 @@ class Posterior:
         log_partition: The log of the summed weight of all paths, ``(batch,)``.
     """
 
+    # A diverged run gets NaN, which `fit` reports in its own words.
+    @np.errstate(all="ignore")
     def __init__(self, emissions: Array, lengths: Array, moves: Moves) -> None:
         steps, rows = np.arange(len(emissions))[:, None], np.arange(len(lengths))
         self._present = (steps < lengths)[..., None]

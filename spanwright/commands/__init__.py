@@ -1,9 +1,22 @@
 """The commands that LightningCLI does not drive. Each imports what is slow only when it runs."""
 
 from spanwright.commands.checking import check
+from spanwright.commands.comparing import compare
 from spanwright.commands.corpora import convert, report, score
+from spanwright.commands.experimenting import experiment
 from spanwright.commands.exporting import export
 from spanwright.commands.fetching import download, fetch
 from spanwright.commands.predicting import predict
 
-__all__ = ["check", "convert", "download", "export", "fetch", "predict", "report", "score"]
+__all__ = [
+    "check",
+    "compare",
+    "convert",
+    "download",
+    "experiment",
+    "export",
+    "fetch",
+    "predict",
+    "report",
+    "score",
+]

@@ -65,6 +65,19 @@ def merge(base: Config, changes: Mapping[str, Any]) -> Config:
     return merged
 
 
+def nest(options: Mapping[str, Any]) -> Config:
+    """Make a config of options that may be dotted, as on the command line."""
+    config: Config = {}
+    for option, value in options.items():
+        *sections, name = option.split(".")
+        own = {name: nest(value) if isinstance(value, dict) else value}
+        config = merge(config, reduce(lambda inner, section: {section: inner}, sections[::-1], own))
+    for section in _SECTIONS:
+        if not isinstance(config.get(section, {}), dict):
+            raise ConfigError(f"{section} must hold `option: value` lines. Check the indentation.")
+    return config
+
+
 def differences(old: Config, new: Config, ignoring: Container[str]) -> list[str]:
     """Describe the options whose values differ, bar the sections and options to be ignored."""
     after = _flatten(new)

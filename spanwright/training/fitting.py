@@ -19,6 +19,7 @@ from lightning_modules.csv_logger import MetricsFile
 from lightning_modules.model_folder import load_blueprint, load_module, save_model_folder
 from lightning_modules.preparation import inherited_settings, prepare_training
 from spanwright.model_card import CARD, make_card
+from spanwright.training import provenance
 from spanwright.training.config_files import Config, differences, is_task, read_config, stack
 from spanwright.training.options import Session, split_arguments
 from spanwright.training.run_folder import RunFolder
@@ -137,6 +138,7 @@ def _inherit(session: Session, saved: Config | None) -> list[str]:
 def _record_start(run: RunFolder, session: Session) -> None:
     write_text(run.config, _to_yaml(session.settings))
     splits = session.datamodule.splits()
+    provenance.record_start(run.provenance, splits)
     for name, documents in (("val", splits.val), ("test", splits.test)):
         if documents and session.settings["data"][name] is None:
             formats.write(documents, run.held_out(name), format="jsonl")

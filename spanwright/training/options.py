@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import yaml
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Trainer
@@ -112,6 +113,7 @@ class Session(LightningCLI):
         command: The command's name.
         config: Settings from files, which `arguments` override.
         arguments: LightningCLI's share of the command line.
+        for_this_machine: With false the trainer is a stand-in, and needs none of its devices.
 
     Attributes:
         settings: The whole resolved config, in plain types, with absolute paths.
@@ -120,9 +122,12 @@ class Session(LightningCLI):
     model: SpanModule
     datamodule: SpanDataModule
 
-    def __init__(self, command: str, config: Config, arguments: list[str]) -> None:
+    def __init__(
+        self, command: str, config: Config, arguments: list[str], *, for_this_machine: bool = True
+    ) -> None:
         _quieten_lightning()
         self._command = command
+        self._for_this_machine = for_this_machine
         self._file_config = {
             **config,
             "model": dict(config["model"]),
@@ -195,6 +200,10 @@ class Session(LightningCLI):
                 self.config[option] = str(Path(name).expanduser().absolute())
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        if not self._for_this_machine:
+            return Trainer(
+                accelerator="cpu", devices=1, logger=False, plugins=LightningEnvironment()
+            )
         options = self.config_init["trainer"]
         callbacks = options["callbacks"] or []
         callbacks = callbacks if isinstance(callbacks, list) else [callbacks]

@@ -20,6 +20,10 @@ class RunFolder:
         return self.path / "config.yaml"
 
     @property
+    def provenance(self) -> Path:
+        return self.path / "provenance.json"
+
+    @property
     def metrics(self) -> Path:
         return self.path / "metrics.csv"
 

@@ -25,6 +25,7 @@ class WandbOptions:
         project: By default $WANDB_PROJECT, or spanwright.
         entity: The team or user; by default the login's.
         group: A name shared by runs that belong together.
+        variant: What sets the run apart in its group. It and the seed are fields to group by.
         tags: Tags for the run.
         mode: By default $WANDB_MODE, or online if there is a login and the service answers.
     """
@@ -32,8 +33,13 @@ class WandbOptions:
     project: str | None = None
     entity: str | None = None
     group: str | None = None
+    variant: str | None = None
     tags: list[str] | None = None
     mode: Literal["online", "offline", "disabled"] | None = None
+
+
+def project_name(given: str | None) -> str:
+    return given or os.environ.get("WANDB_PROJECT", "spanwright")
 
 
 def run_id(folder: Path) -> str:
@@ -53,6 +59,7 @@ def wandb_logger(
     import wandb
 
     options = WandbOptions(**settings["wandb"])
+    fields = {"variant": options.variant, "seed": settings["seed_everything"]}
     # Console output can quote the data, and a git diff can hold it.
     private = wandb.Settings(console="off", disable_code=True, silent=True)
     mode: Any = options.mode or wandb.setup(private).settings.mode
@@ -65,13 +72,13 @@ def wandb_logger(
             name=name,
             id=id,
             save_dir=folder,
-            project=options.project or os.environ.get("WANDB_PROJECT", "spanwright"),
+            project=project_name(options.project),
             entity=options.entity,
             group=options.group,
             tags=options.tags,
             job_type=job_type,
             mode=mode,
-            config=settings if log_config else None,
+            config={**settings, **fields} if log_config else None,
             settings=private,
         )
         started.experiment  # noqa: B018 (the property starts the run)

@@ -25,7 +25,7 @@ def render(documents: Iterable[Document], delimiter: str, losses: Losses) -> Ite
     first = list(islice(documents, _DOCUMENTS_THAT_CHOOSE_COLUMNS))
     fields = dict.fromkeys(name for document in first for name in document.extra)
     headings = [f"input_{name}" if name.casefold() in COLUMNS else name for name in fields]
-    yield _lines([[*COLUMNS, *headings]], delimiter)
+    yield csv_lines([[*COLUMNS, *headings]], delimiter)
     for document in chain(first, documents):
         losses.add_jsonl_only_fields(document, "scores", "extra")
         losses.add("extra fields with no column left out", len(document.extra.keys() - fields))
@@ -42,7 +42,7 @@ def render(documents: Iterable[Document], delimiter: str, losses: Losses) -> Ite
             [document.id, *cells, *([None] * len(shared) if index else shared)]
             for index, cells in enumerate(spans or [[None] * 5])
         ]
-        yield _lines(rows, delimiter)
+        yield csv_lines(rows, delimiter)
 
 
 def unescape(cell: str) -> str:
@@ -53,7 +53,7 @@ def _is_formula(cell: str) -> bool:
     return bool(_FORMULA.match(cell)) and not _NEGATIVE_NUMBER.fullmatch(cell)
 
 
-def _lines(rows: Iterable[Sequence[object]], delimiter: str) -> str:
+def csv_lines(rows: Iterable[Sequence[object]], delimiter: str) -> str:
     lines = io.StringIO()
     # Quoted, because a spreadsheet set to split at semicolons would start a cell after one.
     csv.writer(lines, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(

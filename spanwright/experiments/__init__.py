@@ -1,0 +1,4 @@
+"""`experiment`: variants times seeds, to one table.
+
+definition -> planning -> launching -> worker -> store -> results -> tables, plot and tracking
+"""

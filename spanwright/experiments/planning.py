@@ -1,0 +1,191 @@
+"""From variants to the distinct runs that they need, checking all that can be checked first."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from datamodules.splits import Splits
+from lightning_modules.model_folder import load_blueprint
+from spanwright.experiments.definition import Experiment, Variant
+from spanwright.experiments.store import Run
+from spanwright.training.config_files import Config, is_task, merge, read_config, stack
+from spanwright.training.options import Session
+from spanwright.training.provenance import data_hashes
+from standoff.errors import ConfigError, SpanwrightError
+
+logger = logging.getLogger(__name__)
+
+# What cannot change a model's weights. The data's paths give way to hashes of the documents.
+_INCIDENTAL = {
+    "": {"name", "wandb", "rules", "checkpoint_every"},
+    "model": {"gradient_checkpointing", "shard_optimizer"},
+    "trainer": {"logger", "enable_progress_bar", "log_every_n_steps"},
+    "data": {"train", "val", "test", "articles"},
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A variant, resolved.
+
+    Attributes:
+        encoder: The one that is really used.
+        published_encoder: The one that the variant has with no overlay.
+        runs: One for each seed. Rows that differ only in post-processing have the same ones.
+    """
+
+    variant: Variant
+    settings: Config
+    encoder: str
+    published_encoder: str
+    runs: list[Run]
+
+
+@dataclass
+class Planner:
+    """Settings apply in the order base, variant, `overlays`, `options`.
+
+    Attributes:
+        folder: Where runs are kept.
+        options: Command-line options of `fit`.
+        needs_data: Whether data that is missing is an error, or only goes unchecked.
+    """
+
+    folder: Path
+    overlays: Sequence[Config]
+    options: list[str]
+    needs_data: bool
+
+    def __post_init__(self) -> None:
+        if any(map(is_task, self.overlays)):
+            raise ConfigError("--config takes overlays here. The experiment file names the task.")
+        self._splits: dict[str, Splits | None] = {}
+        self._sessions: dict[str, Session] = {}
+
+    def plan(self, experiment: Experiment) -> list[Row]:
+        rows: dict[str, Row] = {}
+        for variant in experiment.variants:
+            try:
+                rows[variant.name] = self._row(experiment, variant, rows)
+            except SpanwrightError as error:
+                raise type(error)(f"Variant {variant.name!r}: {error}") from error
+        return [_with_baseline(row, list(rows.values())) for row in rows.values()]
+
+    def _row(self, experiment: Experiment, variant: Variant, earlier: dict[str, Row]) -> Row:
+        configs = [read_config(name) for name in variant.base]
+        written = stack(configs, {} if any(map(is_task, configs)) else read_config("tagger"))
+        if any(map(is_task, variant.changes)):
+            raise ConfigError("To change the kind of model, give the variant another `base`.")
+        written = stack(variant.changes, written)
+        session, settings = self._resolve(stack(self.overlays, written))
+        hashes = self._check_data(session, settings, variant)
+        if settings["trainer"]["num_nodes"] != 1:
+            raise ConfigError("Each of an experiment's runs takes one node.")
+        if variant.ensemble and len(experiment.seeds) < 2:
+            raise ConfigError("An ensemble needs two seeds or more.")
+
+        encoders = settings["model"]["encoder"], written["model"].get("encoder", "")
+        parents: Sequence[Run | None] = [None] * len(experiment.seeds)
+        if variant.start_from is not None:
+            if (source := earlier.get(variant.start_from)) is None:
+                raise ConfigError(f"List {variant.start_from!r}, which it starts from, before it.")
+            if settings["model"]["init_from"]:
+                raise ConfigError("Give start_from or model.init_from, not both.")
+            encoders, parents = (source.encoder, source.published_encoder), source.runs
+        elif settings["model"]["init_from"]:
+            encoders = (
+                load_blueprint(Path(settings["model"]["init_from"])).settings["encoder"],
+            ) * 2
+
+        tracked = {"group": settings["wandb"]["group"] or experiment.name, "variant": variant.name}
+        settings = merge(settings, {"wandb": tracked})
+        identity = [_essentials(settings), hashes]
+        runs = []
+        for seed, parent in zip(experiment.seeds, parents, strict=True):
+            key = _digest([identity, seed, parent and parent.path.name])
+            own: Config = {"seed_everything": seed, "rules": [], "checkpoint_every": 0}
+            if parent:
+                own["model"] = {"init_from": str(parent.model)}
+            title = f"{variant.name}, seed {seed}"
+            runs.append(Run(self.folder / key, title, merge(settings, own), hashes, parent))
+        return Row(variant, settings, encoders[0], encoders[1] or encoders[0], runs)
+
+    def _resolve(self, config: Config) -> tuple[Session, Config]:
+        """Parsing is slow, so variants that differ only in their rules share it."""
+        has_own_rules = not any(option.startswith("--rules") for option in self.options)
+        rules = config.pop("rules", [])
+        if (key := json.dumps(config, default=str)) not in self._sessions:
+            self._sessions[key] = Session("fit", config, self.options, for_this_machine=False)
+        session = self._sessions[key]
+        return session, {**session.settings, **({"rules": rules} if has_own_rules else {})}
+
+    def _check_data(self, session: Session, settings: Config, variant: Variant) -> dict[str, str]:
+        data, module = session.datamodule, session.model
+        if (key := json.dumps({**settings["data"], "batch_size": 0})) not in self._splits:
+            missing = [path for path in data.paths.values() if path and not Path(path).exists()]
+            if skipped := missing and not self.needs_data:
+                logger.warning("%s is missing, so data and rules are not checked.", missing[0])
+            self._splits[key] = None if skipped else data.splits()
+        if (splits := self._splits[key]) is None:
+            return {name: str(path) for name, path in data.paths.items()}
+        if not getattr(splits, variant.split):
+            raise ConfigError("There is no test data. Give data.test, or report `split: val`.")
+        if variant.gold == "flattened" and module.LABELS_GIVEN_SPANS:
+            raise ConfigError("Only a tagger can be scored against flattened gold.")
+        module.parse_rules(settings["rules"], module.learn(splits.train)[0])
+        return data_hashes(splits)
+
+
+def distinct_runs(rows: Sequence[Row]) -> list[Run]:
+    """Each run once, seed by seed, so that an unfinished experiment has every variant."""
+    runs: dict[Path, Run] = {}
+    for of_one_seed in zip(*(row.runs for row in rows), strict=True):
+        for run in of_one_seed:
+            runs.setdefault(run.path, run)
+    return list(runs.values())
+
+
+def _with_baseline(row: Row, rows: Sequence[Row]) -> Row:
+    """By default it is the first row of the same grid cell that is scored on the same thing."""
+
+    def scored_on(own: Row) -> tuple[str, ...]:
+        split, metric = own.variant.split, own.settings["model"]["metric"]
+        return own.runs[0].data[split], split, own.variant.gold, metric
+
+    alike = [other.variant for other in rows if scored_on(other) == scored_on(row)]
+    variant = row.variant
+    name = variant.baseline or next(other.name for other in alike if other.cell == variant.cell)
+    if name not in (other.name for other in alike):
+        raise ConfigError(
+            f"Variant {variant.name!r} and its baseline {name!r} are scored on different data or "
+            "by different metrics. Give it another baseline, or `baseline: null`."
+        )
+    return replace(row, variant=replace(variant, baseline=None if name == variant.name else name))
+
+
+def _essentials(settings: Config) -> Config:
+    """The settings that decide the weights, with local models replaced by their content."""
+    kept = {key: value for key, value in settings.items() if key not in _INCIDENTAL[""]}
+    for section in ("model", "trainer", "data"):
+        kept[section] = {k: v for k, v in kept[section].items() if k not in _INCIDENTAL[section]}
+    paths = {name: Path(kept["model"][name] or "") for name in ("encoder", "init_from")}
+    contents = {name: _content(path) for name, path in paths.items() if path.is_absolute()}
+    return merge(kept, {"model": contents, "seed_everything": None})
+
+
+def _content(path: Path) -> list[str]:
+    # Of a run's folder only the model counts, and of a model not its card.
+    path = path / "model" if (path / "model").is_dir() else path
+    hashes = []
+    for part in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
+        if part.is_file() and part.suffix != ".md":
+            with part.open("rb") as file:
+                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return hashes
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

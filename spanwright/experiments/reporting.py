@@ -1,0 +1,51 @@
+"""Writing all that an experiment's finished runs show into its folder."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from spanwright.experiments import tables
+from spanwright.experiments.planning import Row, distinct_runs
+from spanwright.experiments.plot import write_plot
+from spanwright.experiments.results import Result, gather
+from spanwright.experiments.tracking import log_results
+from standoff import formats
+from standoff.display import plain_markdown
+from standoff.files import write_text
+
+
+def write_results(rows: Sequence[Row], folder: Path) -> str:
+    """Return the Markdown."""
+    results = gather(rows)
+    records = tables.records(results)
+    failures = [
+        f"- {plain_markdown(run.title)} failed: {plain_markdown(_first_line(run.failure))}\n"
+        for run in distinct_runs(rows)
+        if run.status == "failed"
+    ]
+    markdown = tables.to_markdown(records) + "\n" * bool(failures) + "".join(failures)
+    write_text(folder / "results.md", markdown)
+    write_text(folder / "results.csv", tables.to_csv(records))
+    write_text(folder / "results.tex", tables.to_latex(records))
+    write_plot(results, folder.name, folder / "plot.png")
+    _write_predictions(results, folder / "predictions")
+    if rows[0].settings["trainer"]["logger"] in (None, True):
+        log_results(results, records, folder)
+    return markdown
+
+
+def _write_predictions(results: Sequence[Result], folder: Path) -> None:
+    """For `compare` and `report`. Those of an earlier version of the experiment go."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for number, result in enumerate(results, start=1):
+        name = "-".join([str(number), *re.findall(r"\w+", result.row.variant.name[:50])])
+        if result.trials:
+            formats.write(result.gold, folder / name / "gold.jsonl")
+        for trial in result.trials:
+            stem = "ensemble" if trial.seed is None else f"seed-{trial.seed}"
+            formats.write(trial.predicted, folder / name / f"{stem}.jsonl")
+
+
+def _first_line(path: Path) -> str:
+    return path.read_text(encoding="utf-8").partition("\n")[0]

@@ -1,0 +1,106 @@
+"""A run's folder in an experiment: its state, and what its model proposed."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from postprocess import Knowledge, Prediction
+from standoff import Document, formats
+from standoff.files import write_text
+
+Status = Literal["done", "failed", "interrupted", "to run"]
+
+# What a worker is told: the settings for `fit`, and the hashes that the data must still have.
+ORDER = "order.yaml"
+PLANNED_DATA = "planned-data.json"
+FAILURE = "failure.txt"
+
+
+class Proposals:
+    """A model's output before any rule, with the gold. Rules and ensembles need no more."""
+
+    def __init__(self, run: Path) -> None:
+        self.folder = run / "proposals"
+        self._summary = self.folder / "model.json"
+
+    def are_whole(self) -> bool:
+        return self._summary.exists()
+
+    def write_gold(self, split: str, kind: str, documents: Sequence[Document]) -> None:
+        formats.write(documents, self.folder / f"{split}-gold-{kind}.jsonl")
+
+    def gold(self, split: str, kind: str) -> list[Document]:
+        return formats.read(self.folder / f"{split}-gold-{kind}.jsonl")
+
+    def write(self, split: str, proposed: Sequence[Prediction]) -> None:
+        formats.write((each.document for each in proposed), self.folder / f"{split}.jsonl")
+        tables = [each.probabilities for each in proposed]
+        write_text(self.folder / f"{split}-probabilities.json", json.dumps(tables))
+
+    def read(self, split: str) -> list[Prediction]:
+        documents = formats.read(self.folder / f"{split}.jsonl", purpose="predictions")
+        tables = json.loads((self.folder / f"{split}-probabilities.json").read_bytes())
+        return [Prediction(*parts) for parts in zip(documents, tables, strict=True)]
+
+    def finish(self, labels: list[str], knowledge: Knowledge, *, classifies: bool) -> None:
+        """Written last: once it is there, the run is done."""
+        summary = {"labels": labels, "classifies": classifies, "knowledge": knowledge.to_json()}
+        write_text(self._summary, json.dumps(summary))
+
+    def model(self) -> tuple[list[str], Knowledge, bool]:
+        """Return what `finish` was given."""
+        summary = json.loads(self._summary.read_bytes())
+        return summary["labels"], Knowledge.from_json(summary["knowledge"]), summary["classifies"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model to train.
+
+    Attributes:
+        path: Its folder, named by a hash of all that decides its weights.
+        data: The hash of each part of its data.
+        parent: The run that it starts from.
+    """
+
+    path: Path
+    title: str
+    settings: dict[str, Any]
+    data: dict[str, str]
+    parent: "Run | None"
+
+    @property
+    def seed(self) -> int:
+        return int(self.settings["seed_everything"])
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def proposals(self) -> Proposals:
+        return Proposals(self.path)
+
+    @property
+    def failure(self) -> Path:
+        """A file with the reason, if the last attempt failed."""
+        return self.path / FAILURE
+
+    @property
+    def status(self) -> Status:
+        if self.proposals.are_whole():
+            return "done"
+        if self.failure.exists():
+            return "failed"
+        return "interrupted" if (self.path / "config.yaml").exists() else "to run"
+
+    @property
+    def seconds(self) -> float:
+        """The time of all attempts together."""
+        path = self.path / "seconds.txt"
+        return float(path.read_text(encoding="utf-8")) if path.exists() else 0.0
+
+    def record_seconds(self, seconds: float) -> None:
+        write_text(self.path / "seconds.txt", f"{seconds:.1f}\n")

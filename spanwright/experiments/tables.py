@@ -1,0 +1,133 @@
+"""An experiment's results as Markdown, LaTeX and CSV."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from spanwright.experiments.results import Result, metric_of
+from standoff.display import plain_markdown, printable
+from standoff.formats.table_writer import csv_lines
+
+Record = dict[str, str | float | int | None]
+
+_TEXT_COLUMNS = {"Variant", "Encoder", "Scored on", "Against", "Verdict"}
+_LATEX = {
+    **{mark: rf"\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
+    **{"±": r"$\pm$", "[": "{[}", "*": "{*}", "−": "$-$"},
+}
+
+
+def records(results: Sequence[Result]) -> list[Record]:
+    """One flat record for each variant, with scores in percent."""
+    by_name = {result.row.variant.name: result for result in results}
+    return [_record(result, by_name.get(result.row.variant.baseline or "")) for result in results]
+
+
+def _record(result: Result, baseline: Result | None) -> Record:
+    row, found = result.row, result.difference
+    statuses = Counter(run.status for run in row.runs)
+    return {
+        "variant": row.variant.name,
+        "encoder": _short(row.encoder),
+        "split": row.variant.split,
+        "metric": metric_of(row) + ", flattened" * (row.variant.gold == "flattened"),
+        "ensemble": row.variant.ensemble,
+        "seeds": statuses["done"],
+        "failed": statuses["failed"],
+        "unfinished": statuses["interrupted"] + statuses["to run"],
+        "mean": result.mean,
+        "deviation": result.deviation,
+        "baseline": row.variant.baseline,
+        "difference": 100 * found.difference if found else None,
+        "interval_low": 100 * found.interval[0] if found else None,
+        "interval_high": 100 * found.interval[1] if found else None,
+        "p_value": found.p_value if found else None,
+        "verdict": _verdict(result, baseline) if baseline else "",
+        "published": row.variant.published,
+        "published_encoder": None
+        if row.variant.published is None
+        else _short(row.published_encoder),
+        "minutes": result.minutes,
+    }
+
+
+def _verdict(result: Result, baseline: Result) -> str:
+    sides = (result, baseline)
+    if not result.trials or not baseline.trials:
+        return ""
+    if (found := result.difference) is None:
+        return "too few documents"
+    if found.interval == (0, 0):
+        return "same"
+    verdict = ("better" if found.difference > 0 else "worse") if found.is_real else "within noise"
+    single = any(len(side.trials) == 1 and not side.row.variant.ensemble for side in sides)
+    return verdict + " (one seed)" * single
+
+
+def _short(encoder: str) -> str:
+    return Path(encoder).name
+
+
+def _cells(record: Record) -> dict[str, str]:
+    def number(name: str, form: str = ".2f") -> str:
+        return "" if record[name] is None else format(record[name], form).replace("-", "−")
+
+    seeds = f"ensemble of {record['seeds']}" if record["ensemble"] else str(record["seeds"])
+    seeds += "".join(f", {record[n]} {n}" for n in ("failed", "unfinished") if record[n])
+    low, high = number("interval_low", "+.2f"), number("interval_high", "+.2f")
+    foreign = record["published_encoder"] not in (None, record["encoder"])
+    return {
+        "Variant": str(record["variant"]),
+        "Encoder": str(record["encoder"]),
+        "Scored on": f"{record['split']}, {record['metric']}",
+        "Seeds": seeds,
+        "F1": " ± ".join(filter(None, [number("mean"), number("deviation")])),
+        "Against": str(record["baseline"] or ""),
+        "Difference (95%)": low and f"{number('difference', '+.2f')} ({low} to {high})",
+        "Verdict": str(record["verdict"]),
+        "Published": number("published") + f" ({record['published_encoder']})" * foreign,
+        "Minutes": number("minutes", ".1f"),
+    }
+
+
+def _grid(records: Sequence[Record]) -> list[list[str]]:
+    """The header and the rows, less the columns that are empty."""
+    rows = list(map(_cells, records))
+    header = [name for name in rows[0] if name == "F1" or any(row[name] for row in rows)]
+    return [header, *([row[name] for name in header] for row in rows)]
+
+
+def to_markdown(records: Sequence[Record]) -> str:
+    from rich.cells import cell_len
+
+    header, *rows = ([plain_markdown(cell) for cell in row] for row in _grid(records))
+    widths = [max(3, *map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    left = [name in _TEXT_COLUMNS for name in header]
+    rule = ["-" * (w - 1) + ("-" if text else ":") for w, text in zip(widths, left, strict=True)]
+
+    def line(row: list[str]) -> str:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = (c + gap if text else gap + c for c, gap, text in zip(row, gaps, left, strict=True))
+        return f"| {' | '.join(cells)} |\n"
+
+    return "".join(map(line, [header, rule, *rows]))
+
+
+def to_latex(records: Sequence[Record]) -> str:
+    """A tabular that needs the booktabs package."""
+    grid = _grid(records)
+    header, *rows = (
+        " & ".join(re.sub(".", lambda c: _LATEX.get(c[0], c[0]), printable(cell)) for cell in row)
+        + r" \\"
+        for row in grid
+    )
+    columns = "".join("l" if name in _TEXT_COLUMNS else "r" for name in grid[0])
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def to_csv(records: Sequence[Record]) -> str:
+    return csv_lines([list(records[0]), *(list(record.values()) for record in records)], ",")

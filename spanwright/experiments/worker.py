@@ -1,0 +1,68 @@
+"""The process that does one run: `python -m spanwright.experiments.worker FOLDER`."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+import postprocess
+from datamodules.splits import Splits
+from lightning_modules.model_folder import load_module
+from lightning_modules.tagger import SequenceTagger
+from spanwright import console, training
+from spanwright.experiments.store import FAILURE, ORDER, PLANNED_DATA, Proposals
+from spanwright.training.config_files import read_config
+from spanwright.training.options import Session
+from spanwright.training.provenance import data_hashes
+from spanwright.training.run_folder import RunFolder
+from standoff.alignment import flatten
+from standoff.errors import DataError
+from standoff.files import write_text
+
+
+def work(folder: Path) -> None:
+    try:
+        # Standard output is for the experiment's table.
+        with redirect_stdout(sys.stderr):
+            _train_and_propose(folder)
+    except Exception as error:
+        write_text(folder / FAILURE, f"{str(error) or type(error).__name__}\n")
+        raise
+
+
+def _train_and_propose(folder: Path) -> None:
+    session = Session("fit", read_config(str(folder / ORDER)), [])
+    splits = session.datamodule.splits()
+    if data_hashes(splits) != json.loads((folder / PLANNED_DATA).read_bytes()):
+        raise DataError("The data changed after the experiment started. Start it again.")
+    run = RunFolder(folder)
+    if run.config.exists() and session.trainer.is_global_zero:
+        # The hashes show that it is the same data, though it may have moved.
+        saved = {**read_config(str(run.config)), "data": session.settings["data"]}
+        write_text(run.config, yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
+    training.fit(["--config", str(folder / ORDER), "--run_dir", str(folder), "--resume"])
+    if session.trainer.is_global_zero:
+        _propose(run, session, splits)
+        # It holds the optimizer, at three times a model's size, and nothing is left to resume.
+        run.last.unlink(missing_ok=True)
+
+
+def _propose(run: RunFolder, session: Session, splits: Splits) -> None:
+    module = load_module(run.model).to(session.trainer.strategy.root_device)
+    proposals = Proposals(run.path)
+    for split, documents in (("val", splits.val), ("test", splits.test)):
+        proposals.write(split, module.propose(documents, session.datamodule.eval_batch_size))
+        proposals.write_gold(split, "original", documents)
+        if isinstance(module, SequenceTagger):
+            flattened = [flatten(module.featurizer.segment(document)) for document in documents]
+            proposals.write_gold(split, "flattened", flattened)
+    classifies = module.LABELS_GIVEN_SPANS
+    knowledge = postprocess.learn(splits.train, gazetteer=classifies)
+    proposals.finish(module.blueprint.labels, knowledge, classifies=classifies)
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(partial(work, Path(sys.argv[1]))))

@@ -1,0 +1,167 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from spanwright.experiments.definition import read_experiment
+from spanwright.experiments.planning import Planner, distinct_runs
+from spanwright.locations import INSTALLED_IN, find_experiment, shipped_experiments
+from spanwright.training.config_files import read_config
+from standoff import formats
+from tests.toy_corpus import make_documents
+
+
+def plan(path, *overlays, options=()):
+    planner = Planner(Path("models"), list(map(read_config, overlays)), [*options], False)
+    return {row.variant.name: row for row in planner.plan(read_experiment(path))}
+
+
+@pytest.fixture
+def written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPANWRIGHT_DATA", "absent")
+    formats.write(make_documents(30), "toy.jsonl")
+
+    def write(text, base="base: tagger\nsettings: {data.train: toy.jsonl}\n"):
+        Path("trial.yaml").write_text(base + text, encoding="utf-8")
+        return Path("trial.yaml")
+
+    return write
+
+
+@pytest.mark.parametrize("name", shipped_experiments())
+def test_every_shipped_experiment_resolves_for_three_cards(written, name):
+    rows = plan(find_experiment(name), "3x1080")
+    assert any(row.variant.published for row in rows.values())
+    for row in rows.values():
+        assert row.settings["trainer"]["devices"] == 3
+        assert row.encoder == row.published_encoder
+
+
+def test_the_papers_tables_have_their_settings_and_share_their_models(written):
+    one, two, four = (plan(find_experiment(f"chernyavskiy_table{n}")) for n in (1, 2, 4))
+    rates = {name: row.settings["model"]["learning_rate"] for name, row in (one | two).items()}
+    assert {name for name, rate in rates.items() if rate != 2e-5} == {
+        "RoBERTa, KI with CRF",
+        *(name for name in two if name.startswith("XLNet") and "SI" not in name),
+    }
+    assert one["XLNet, KI with CRF"].variant.baseline == "XLNet, KI"
+    assert two["XLNet, nesting"].variant.baseline == "XLNet, base"
+    paths = [{run.path for run in distinct_runs(list(rows.values()))} for rows in (two, four)]
+    assert paths[0] == paths[1]
+    assert len(paths[0]) == 2 * 4 * 3
+    assert two["XLNet, base"].runs[1].parent.path == one["XLNet, SI with both"].runs[1].path
+
+
+def test_variants_that_an_overlay_makes_identical_run_once(cli, written):
+    listing = cli("experiment", "kavehzadeh_table3", "--config", "cpu", "--dry_run").out
+    assert listing.endswith("21 variant(s) need 9 run(s); 9 are not done.\n")
+    assert listing.count("all-MiniLM-L6-v2") == 9
+    assert not Path("runs").exists()
+
+
+def test_settings_apply_in_the_order_base_variant_overlay_command_line(written):
+    Path("over.yaml").write_text("model: {dropout: 0.3, warmup: 7}")
+    path = written("variants:\n  x: {model: {dropout: 0.2, warmup: 5}, model.head: dense}")
+    model = plan(path, "over.yaml", options=["--model.warmup=9"])["x"].settings["model"]
+    assert [model[key] for key in ("scheme", "head", "dropout", "warmup")] == [
+        "BIO",
+        "dense",
+        0.3,
+        9,
+    ]
+
+
+def test_steps_add_up_and_each_is_compared_with_the_one_before(written):
+    steps = "steps:\n  no:\n  1.10: {model.head: dense}\n  last: {rules: [borders]}\n"
+    rows = plan(written(f"grid: {{model.dropout: [0, 0.5]}}\n{steps}"))
+    assert len(rows) == 6
+    last, before = rows["dropout=0.5, last"], rows["dropout=0.5, 1.10"]
+    assert (last.settings["model"]["head"], last.settings["model"]["dropout"]) == ("dense", 0.5)
+    assert last.variant.baseline == "dropout=0.5, 1.10"
+    assert before.variant.baseline == "dropout=0.5, no"
+    assert [run.path for run in last.runs] == [run.path for run in before.runs]
+
+
+def test_a_grid_alone_is_compared_with_its_first_cell(written):
+    rows = plan(written("grid: {model.head: [dense, crf], model.learning_rate: [1e-4]}"))
+    assert {name: row.variant.baseline for name, row in rows.items()} == {
+        "head=dense, learning_rate=1e-4": None,
+        "head=crf, learning_rate=1e-4": "head=dense, learning_rate=1e-4",
+    }
+
+
+def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths(written):
+    def folder(*options):
+        return plan(written(""), options=["--model.encoder=enc", *options])["base"].runs[0].path
+
+    for name in ("enc", "copy"):
+        Path(name).mkdir()
+        Path(name, "model.safetensors").write_text("weights")
+    documents, first = formats.read("toy.jsonl"), folder()
+    formats.write(documents, "moved.jsonl")
+    assert first == folder("--data.train=moved.jsonl", "--model.encoder=copy", "--wandb.group=x")
+    seen = {first, folder("--trainer.max_epochs=3")}
+    formats.write([replace(documents[0], spans=()), *documents[1:]], "toy.jsonl")
+    seen.add(folder())
+    Path("enc/model.safetensors").write_text("other weights")
+    assert len({*seen, folder()}) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("variant: {}", "Did you mean 'variants'?"),
+        ("variants: [a, b]", "variants must hold"),
+        ("variants:\n  a:\n  a: {rules: []}", "'a' is given again in line 5"),
+        ("variants:\n  a:\n  b: {model.haed: dense}", "Variant 'b'"),
+        ("variants:\n  a:\n  b: {model.dropout: 2}", "--model.dropout is 2"),
+        ("variants:\n  a:\n  b: {rules: [nesting]}", "is for classifiers"),
+        ("variants:\n  a:\n  b: {data.test_fraction: 0}", "no test data"),
+        ("variants:\n  a:\n  b: {data.val: absent.jsonl}", "no such file"),
+        ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
+        ("variants:\n  a: {start_from: b}\n  b:", "before it"),
+        ("variants:\n  a: {like: b}\n  b:", "not listed before"),
+        ("variants:\n  a: {baseline: c}", "No variant is called 'c'"),
+        ("variants:\n  a:\n  b: {baseline: a, split: val}", "different data"),
+        ("variants:\n  a: {seed_everything: 3}", "under `seeds`"),
+        ("variants:\n  a: {model: dense}", "model must hold"),
+        ("seeds: [1]\nvariants:\n  a: {ensemble: true}", "two seeds"),
+        ("seeds: 3", "such as [1, 2, 3]"),
+        ("seeds: [1, 1]", "distinct"),
+        ("split: dev", "Give test or val"),
+        ("published: {base: high}", "percentage"),
+        ("published: {bsae: 50}", "Did you mean 'base'?"),
+        ("grid: {model.head: dense}", "a list of values"),
+        ("grid: {" + ", ".join(f"a{n}: [1, 2]" for n in range(40)) + "}", "the most is"),
+        ("variants: {a", "not valid YAML"),
+    ],
+)
+def test_a_fault_anywhere_stops_it_before_any_run(cli, written, encoder, text, message):
+    base = f"base: tagger\nsettings: {{data.train: toy.jsonl, model.encoder: {encoder()}}}\n"
+    assert message in cli("experiment", written(text, base), status=1).err
+    assert not Path("runs").exists()
+
+
+def test_a_file_saved_on_windows_reads_the_same(written):
+    text = written("variants:\n  größer: {model.head: dense}\n").read_text(encoding="utf-8")
+    clean = read_experiment(Path("trial.yaml"))
+    for encoding in ("utf-8-sig", "utf-16"):
+        Path("trial.yaml").write_text(text, encoding=encoding, newline="\r\n")
+        assert read_experiment(Path("trial.yaml")) == clean
+
+
+def test_the_sweep_drives_fit_with_each_rate(cli):
+    from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
+
+    sweep = yaml.safe_load((INSTALLED_IN / "configs/sweeps/learning_rate.yaml").read_text())
+    program, *command, macro = sweep["command"]
+    assert (program, macro) == ("spanwright", "${args}")
+    ((option, grid),) = sweep["parameters"].items()
+    rates = []
+    for value in grid["values"]:
+        arguments = create_sweep_command_args({"args": {option: {"value": value}}})["args"]
+        config = yaml.safe_load(cli(*command, *arguments, "--print_config").out)
+        rates.append(config["model"]["learning_rate"])
+    assert rates == [5e-6, 1e-5, 2e-5, 3e-5, 5e-5]

@@ -1,0 +1,258 @@
+import csv
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from statistics import fmean, stdev
+
+import pytest
+import torch
+
+import spanwright
+from lightning_modules.callbacks.checkpoints import RunCheckpoints
+from lightning_modules.model_folder import load_module
+from spanwright import console
+from spanwright.experiments import launching, tracking, worker
+from standoff import formats
+from standoff.scoring import score
+from tests.offline_wandb import read_runs, values
+from tests.toy_corpus import make_documents
+
+RESULTS = Path("runs/experiments/trial")
+
+
+@pytest.fixture
+def trial(cli, corpus, toy_options):
+    """Write an experiment of weak models, whose seeds differ, and run it."""
+
+    def run(text, *options, status=0):
+        Path("trial.yaml").write_text(f"base: tagger\nseeds: [1, 2]\n{text}", encoding="utf-8")
+        quick = ["--data.train", corpus, "--trainer.max_epochs", 1, "--data.test_fraction", 0.6]
+        return cli("experiment", "trial.yaml", *toy_options, *quick, *options, status=status)
+
+    return run
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Do runs in this process, which is faster, and list them."""
+    titles = []
+
+    def work(run):
+        titles.append(run.title)
+        run.record_seconds(60)
+        return console.run(lambda: worker.work(run.path))
+
+    monkeypatch.setattr(launching, "_timed_worker", work)
+    return titles
+
+
+def table():
+    with (RESULTS / "results.csv").open(encoding="utf-8", newline="") as file:
+        return {row["variant"]: row for row in csv.DictReader(file)}
+
+
+def models(kind):
+    """The model folders of a class, by seed."""
+    configs = {p: p.read_text() for p in Path("runs/experiments/models").glob("*/config.yaml")}
+    own = [path for path, text in configs.items() if f"class_path: {kind}" in text]
+    return [p.parent for p in sorted(own, key=lambda p: re.findall("seed_ev.*", configs[p]))]
+
+
+def spans(documents):
+    return [document.spans for document in documents]
+
+
+def test_every_row_is_what_predict_gives_and_nothing_is_trained_twice(cli, trial, started):
+    text = """
+variants:
+  tagger:
+  borders: {rules: [borders]}
+  voted: {like: borders, ensemble: true}
+  classifier: {base: classifier, start_from: tagger, rules: []}
+  ruled: {like: classifier, rules: [gazetteer, nesting: {t: tune}]}
+  averaged: {like: classifier, ensemble: true}
+published: {tagger: 91.5}
+"""
+    shown = trial(text).out
+    assert started == [f"{name}, seed {n}" for n in (1, 2) for name in ("tagger", "classifier")]
+    assert shown == (RESULTS / "results.md").read_text(encoding="utf-8")
+    assert "91.50 (roberta-base)" in shown
+
+    taggers, classifiers = models("SequenceTagger"), models("SpanClassifier")
+    gold = formats.read(taggers[0] / "splits/test.jsonl")
+    expected = {
+        "1-tagger/seed-1": spanwright.load(taggers[0]),
+        "2-borders/seed-2": spanwright.load(taggers[1], rules=["borders"]),
+        "3-voted/ensemble": spanwright.load(taggers[0], ensemble=taggers[1:], rules=["borders"]),
+        "4-classifier/seed-2": spanwright.load(classifiers[1]),
+        "6-averaged/ensemble": spanwright.load(classifiers[0], ensemble=classifiers[1:]),
+    }
+    for name, model in expected.items():
+        written = formats.read(RESULTS / f"predictions/{name}.jsonl")
+        assert spans(written) == spans(model.predict(gold))
+        assert any(spans(written))
+    assert load_module(classifiers[1]).blueprint.settings["init_from"] == "model"
+    assert str(taggers[1].absolute()) in (classifiers[1] / "config.yaml").read_text()
+
+    rows = table()
+    scores = [100 * score(gold, spanwright.load(m).predict(gold), "exact").f1 for m in taggers]
+    assert stdev(scores) > 0
+    figures = [float(rows["tagger"][name]) for name in ("mean", "deviation", "seeds", "minutes")]
+    assert figures == pytest.approx([fmean(scores), stdev(scores), 2, 1])
+    assert [row["baseline"] for row in rows.values()] == [
+        "",
+        *["tagger"] * 2,
+        "",
+        *["classifier"] * 2,
+    ]
+    gain = float(rows["voted"]["mean"]) - fmean(scores)
+    assert float(rows["voted"]["difference"]) == pytest.approx(gain)
+    assert float(rows["voted"]["interval_low"]) < gain < float(rows["voted"]["interval_high"])
+    assert (RESULTS / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+    assert trial(text).out == shown
+    trial(text.replace("rules: [borders]", "model.head: dense"), "--seeds", 2, 1)
+    assert started[4:] == ["borders, seed 2", "borders, seed 1"]
+
+
+def test_a_run_is_what_fit_makes_of_its_seed_and_records_how(cli, trial, started):
+    trial("", "--seeds", 7)
+    (run,) = models("SequenceTagger")
+    cli("fit", "--config", run / "config.yaml", "--run_dir", "again")
+    ours, again = (load_module(folder).state_dict() for folder in (run, Path("again")))
+    torch.testing.assert_close(ours, again, atol=0, rtol=0)
+    (record,) = json.loads((run / "provenance.json").read_text())
+    assert record["packages"]["torch"] == torch.__version__
+    assert record["data"] == json.loads(Path("again/provenance.json").read_text())[0]["data"]
+    assert len(set(record["data"].values())) == 3
+    if (Path(spanwright.__file__).parents[1] / ".git").exists():
+        assert re.fullmatch("[0-9a-f]{40}(-dirty)?", record["commit"])
+
+
+def test_a_failure_stays_in_the_table_and_stops_only_what_depends_on_it(trial, started):
+    text = """
+variants:
+  broken: {model.weight_decay: 1.0e+30}
+  child: {start_from: broken}
+  sound:
+"""
+    result = trial(text, "--seeds", 1, status=1)
+    assert "2 run(s) failed" in result.err
+    assert "broken, seed 1 failed: The loss became nan" in result.out
+    assert "child, seed 1 failed: It starts from broken, seed 1" in result.out
+    assert [(row["seeds"], row["failed"]) for row in table().values()] == [
+        *[("0", "1")] * 2,
+        ("1", "0"),
+    ]
+    trial(text, "--seeds", 1, status=1)
+    assert started == ["broken, seed 1", "sound, seed 1", "broken, seed 1"]
+
+
+def test_an_interrupted_run_resumes_even_if_its_data_has_moved(
+    cli, trial, started, corpus, monkeypatch
+):
+    end_epoch = RunCheckpoints.on_train_epoch_end
+
+    def then_stop(*arguments):
+        end_epoch(*arguments)
+        raise KeyboardInterrupt
+
+    options = ("--seeds", 1, "--trainer.max_epochs", 2, "--data.val")
+    formats.write(make_documents(9, seed=5), "val.jsonl")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(RunCheckpoints, "on_train_epoch_end", then_stop)
+        trial("", *options, "val.jsonl")
+    shutil.move("val.jsonl", "moved.jsonl")
+    assert "interrupted" in trial("", *options, "moved.jsonl", "--dry_run").out
+    assert "1 unfinished" in trial("", *options, "moved.jsonl", "--table_only").out
+    assert "Resuming after epoch 1" in trial("", *options, "moved.jsonl").err
+    assert table()["base"]["seeds"] == "1"
+
+
+def test_data_that_changes_while_a_run_waits_is_not_trained_on(trial, started, monkeypatch):
+    formats.write(make_documents(40), "mine.jsonl")
+    run_here = launching.run_here
+
+    def edit_first(runs):
+        formats.write(make_documents(41), "mine.jsonl")
+        run_here(runs)
+
+    monkeypatch.setattr(launching, "run_here", edit_first)
+    assert "The data changed" in trial("", "--data.train", "mine.jsonl", status=1).out
+
+
+def test_names_stay_text_in_every_format(trial):
+    trial("variants:\n  '=1+1 <b>|$x_{$ 50% \\emph 中':", "--table_only")
+    assert list(table()) == ["'=1+1 <b>|$x_{$ 50% \\emph 中"]
+    assert r"=1+1 \<b\>\|\$x\_{\$ 50% \\emph" in (RESULTS / "results.md").read_text("utf-8")
+    latex = (RESULTS / "results.tex").read_text("utf-8")
+    assert r"\textbar{}\$x\_\{\$ 50\% \textbackslash{}emph" in latex
+
+
+def test_wandb_gets_one_group_with_variants_seeds_table_and_plot_once(trial, started):
+    text = "variants:\n  plain:\n  borders: {rules: [borders]}"
+    for _ in range(2):
+        trial(text, "--seeds", 5, "--trainer.logger", "true")
+    runs = [*read_runs(*models("SequenceTagger")), *read_runs(RESULTS)]
+    assert {run.run_group for run, _ in runs} == {"trial"}
+    fields = [(run.job_type, values(run.config.update)) for run, _ in runs]
+    assert sorted((kind, c.get("variant"), c.get("seed")) for kind, c in fields) == [
+        ("fit", "plain", 5),
+        ("score", "borders", 5),
+        ("score", "plain", 5),
+        ("summary", None, None),
+    ]
+    logged = {run.display_name: history for run, history in runs}
+    assert 100 * logged["borders, seed 5"][0]["test/f1"] == float(table()["borders"]["mean"])
+    (results,) = (RESULTS / "wandb").rglob("results*.table.json")
+    assert [row[0] for row in json.loads(results.read_text())["data"]] == ["plain", "borders"]
+    assert list((RESULTS / "wandb").rglob("plot*.png"))
+
+    # The report asks for just what those runs hold.
+    report = tracking.make_report("team", "spanwright", "trial")._to_model()
+    spec = report.spec.model_dump_json(by_alias=True, exclude_none=True)
+    names = {name.split(".")[0] for _, history in runs for row in history for name in row}
+    for name in ("f1", "val/f1", "train/loss", "trainer/global_step", "results", "plot"):
+        assert name in names
+        assert f'"{name}"' in spec
+    assert all(
+        f'"{word}"' in spec for word in ("variant.value", "trial", "fit", "score", "summary")
+    )
+
+
+def test_submitit_runs_a_job_and_then_the_one_that_starts_from_it(trial):
+    text = "variants:\n  first:\n  second: {start_from: first}"
+    result = trial(text, "--seeds", 1, "--submit", "local", "--job", "timeout_min=5")
+    assert result.err.count("Submitted 1 job(s)") == 2
+    assert all(row["seeds"] == "1" and float(row["minutes"]) > 0 for row in table().values())
+
+
+def test_slurm_gets_one_array_with_one_task_for_all_of_a_runs_cards(trial, monkeypatch):
+    Path("bin").mkdir()
+    for name in ("srun", "sbatch"):
+        Path("bin", name).write_text('#!/bin/sh\ncp "$1" script.sh\necho no such queue >&2\nexit 1')
+        Path("bin", name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
+    options = ["--config", "3x1080", "--trainer.accelerator", "gpu", "--submit", "slurm"]
+    result = trial("", *options, "--job", "slurm_partition=long", status=1)
+    assert "no such queue" in result.err
+    script = Path("script.sh").read_text()
+    for line in ("--array=0-1", "--gpus-per-node=3", "--partition=long", "--time=720"):
+        assert f"#SBATCH {line}" in script
+    assert "Unknown executor" in trial("", *options, "--job", "time_limit=5", status=1).err
+
+
+def test_a_worker_that_is_killed_counts_as_failed(trial, monkeypatch):
+    Path("python").write_text("#!/bin/sh\nkill -9 $$")
+    Path("python").chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(Path("python").absolute()))
+    assert trial("", status=1).out.count("ended with status -9") == 2
+
+
+def test_a_run_on_two_processes_is_tabulated_even_inside_a_slurm_job(trial, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "1")
+    trial("", "--seeds", 1, "--trainer.devices", 2, "--trainer.strategy", "ddp")
+    assert float(table()["base"]["mean"]) > 0
