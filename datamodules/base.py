@@ -88,6 +88,8 @@ class SpanDataModule(LightningDataModule):
         self.eval_batch_size = eval_batch_size
         self.corpora: dict[Split, EncodedCorpus] = {}
         self.decisions_per_step = 1.0
+        #: Set on resuming. A loader's worker draws batches before Lightning says which epoch it is.
+        self.epochs_done = 0
         #: Lets a caller that knows where data comes from say how to get a missing file.
         self.missing_data_hint: Callable[[Path], str | None] = _no_hint
         self._splits: Splits | None = None
@@ -161,6 +163,7 @@ class SpanDataModule(LightningDataModule):
             world_size=devices,
             accumulation=trainer.accumulate_grad_batches,
         )
+        batches.set_epoch(self.epochs_done)
         return self._loader(corpus, batches)
 
     def val_dataloader(self) -> DataLoader[IndexedBatch]:

@@ -18,7 +18,7 @@ import postprocess
 from datamodules.base import SpanDataModule, Split, run_seed
 from datamodules.batching import prediction_batches
 from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
-from lightning_modules import checkpoint
+from lightning_modules import checkpoint, gradients
 from lightning_modules.blueprint import Blueprint
 from lightning_modules.evaluation import Evaluation, f1_by_rule
 from lightning_modules.layers.encoder import Encoder
@@ -181,16 +181,8 @@ class SpanModule(LightningModule, ABC):
                 from lightning_modules.preparation import prepare_training
 
                 prepare_training(self, self.data)
-            if self.trainer.world_size > 1:
-                # DDP makes existing gradients views of its buckets at once. Otherwise the first
-                # accumulated batch would allocate a second set.
-                for parameter in self.parameters():
-                    if parameter.requires_grad:
-                        parameter.grad = torch.zeros_like(parameter)
-            elif self.trainer.strategy.root_device.type == "cpu":
-                # A batch touches few rows of the table. Adding those to a lasting dense gradient
-                # spares each step the page faults of a new one, and Adam sees no difference.
-                self.encoder.words.sparse = True
+            on_cpu = self.trainer.strategy.root_device.type == "cpu"
+            gradients.prepare_gradients(self, self.encoder.words, self.trainer.world_size, on_cpu)
             return
         if not self.is_built:
             raise ConfigError("The model is untrained. Load it with load_from_checkpoint first.")
@@ -232,23 +224,15 @@ class SpanModule(LightningModule, ABC):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: str | None = None,
     ) -> None:
-        if self.trainer.precision != "bf16-mixed" or not gradient_clip_val:
-            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
-        # Lightning refuses to clip for a fused optimizer even where nothing is scaled.
-        elif gradient_clip_algorithm == "value":
-            nn.utils.clip_grad_value_(self.parameters(), gradient_clip_val)
+        if self.trainer.precision == "bf16-mixed" and gradient_clip_val:
+            # Lightning refuses to clip for a fused optimizer even where nothing is scaled.
+            by_value = gradient_clip_algorithm == "value"
+            gradients.clip_gradients(self, gradient_clip_val, by_value=by_value)
         else:
-            nn.utils.clip_grad_norm_(self.parameters(), gradient_clip_val)
+            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
-        # Under DDP gradients can be views of its buckets. Dropping them would allocate a
-        # second set in the next backward pass.
-        words, lasting = self.encoder.words, self.encoder.words.weight.grad
-        optimizer.zero_grad(set_to_none=self.trainer.world_size == 1)
-        if words.sparse and words.weight.requires_grad:
-            words.weight.grad = (
-                torch.zeros_like(words.weight) if lasting is None else lasting.zero_()
-            )
+        gradients.clear_gradients(optimizer, self.encoder.words, self.trainer.world_size)
 
     def on_train_epoch_start(self) -> None:
         # Checkpoints hold no random state, so derive it: a resumed run draws the same dropout.

@@ -2,7 +2,6 @@
 
 import tempfile
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import torch
@@ -17,7 +16,8 @@ from spanwright.model_card import CARD, exported_card
 from standoff import Document, Span, formats
 from standoff.errors import ModelError
 
-_SAMPLE_SENTENCES = 48
+# A classifier makes few decisions in a sentence, so it needs more of them for a steady share.
+_TAGGED_SENTENCES, _CLASSIFIED_SENTENCES = 48, 128
 # As a share of the largest score. Rounding alone gives about a millionth.
 _TOLERANCE = 1e-3
 _LEAST_INT8_AGREEMENT = 0.9
@@ -70,11 +70,12 @@ def export(model: Path, target: Path, *, int8: bool) -> str:
 
 def _sample(module: SpanModule) -> list[Document]:
     """Sentences with spans, one word alone, and a sentence and span too long for a window."""
-    documents = list(islice(formats.read(find_data("sample:science")), _SAMPLE_SENTENCES))
+    count = _CLASSIFIED_SENTENCES if module.LABELS_GIVEN_SPANS else _TAGGED_SENTENCES
+    documents = formats.read(find_data("sample:science"))[:count]
     words = [word.strip(".") for document in documents for word in document.text.split()]
     for text in (words[0], " ".join(words[: 2 * module.encoder.subwords.max_length])):
         documents.append(Document(text, text, (Span(0, len(text), ""),)))
-    return [replace(document, spans=document.spans[:2]) for document in documents]
+    return documents
 
 
 def _scores(module: SpanModule, corpus: EncodedCorpus) -> Tensor:

@@ -1,6 +1,7 @@
 """From word states to tags: a dense layer, alone or under a CRF, perhaps over a BiLSTM."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import torch
@@ -54,7 +55,8 @@ class TaggingHead(nn.Module):
                 # Packed, or the backward direction would start in the padding.
                 lengths = mask.sum(dim=1).cpu()
                 packed = pack_padded_sequence(states, lengths, True, enforce_sorted=False)
-                states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+                with _full_precision() if states.is_cuda and not self.training else nullcontext():
+                    states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
             emissions: Tensor = self.projection(states)
         return emissions
 
@@ -88,3 +90,8 @@ class TaggingHead(nn.Module):
         return [
             TaggedWords(*(row[:length] for row in (tags, *rest))) for tags, rest, length in rows
         ]
+
+
+def _full_precision() -> AbstractContextManager[None]:
+    """On recent cards cuDNN's LSTM rounds to TF32, whatever autocast says."""
+    return torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False)

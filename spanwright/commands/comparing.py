@@ -8,7 +8,7 @@ from typing import Unpack
 from spanwright.locations import find_data
 from standoff.errors import ConfigError
 from standoff.formats import ReadOptions
-from standoff.scoring import MetricName, read_pair
+from standoff.scoring import MetricName, read_pair, score
 
 
 def compare(
@@ -32,6 +32,9 @@ def compare(
     if gold == "-" or [*a, *b].count("-") > 1:
         raise ConfigError("Standard input can be only one of the predictions. Name the others.")
     pairs = [read_pair(find_data(gold), find_data(p), metric=metric, **reading) for p in (*a, *b)]
+    for pair in pairs:
+        # For its warnings, such as that the metric can match nothing.
+        score(*pair)
     runs, metric = [pair.predicted for pair in pairs], pairs[0].metric
     found = comparing.compare(
         pairs[0].gold, runs[: len(a)], runs[len(a) :], metric, paired_seeds=paired

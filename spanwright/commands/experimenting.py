@@ -82,10 +82,11 @@ def _job_options(given: Sequence[str], submit: str | None) -> dict[str, Any]:
         name, equals, value = option.partition("=")
         if not equals:
             raise ConfigError(f"--job takes NAME=VALUE, such as timeout_min=600, not {option}.")
+        if name == "slurm_time":
+            # submitit needs minutes to tell a time limit from a preemption.
+            raise ConfigError("Give the time limit in minutes, as --job timeout_min=720.")
         try:
-            # YAML would read a time such as 12:00:00 as a number.
-            is_text = ":" in value and not value.startswith("{")
-            options[name] = value if is_text else yaml.safe_load(value)
+            options[name] = yaml.safe_load(value)
         except yaml.YAMLError as error:
             raise ConfigError(f"--job {option}: the value is not valid YAML.") from error
     return options

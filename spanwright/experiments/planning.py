@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datamodules.splits import Splits
+from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_blueprint
+from lightning_modules.tagger import SequenceTagger
 from spanwright.experiments.definition import Experiment, Variant
 from spanwright.experiments.store import Run
 from spanwright.training.config_files import Config, is_task, merge, read_config, stack
-from spanwright.training.options import Session
+from spanwright.training.options import Session, model_class
 from spanwright.training.provenance import data_hashes
 from standoff.errors import ConfigError, SpanwrightError
+from standoff.fingerprints import fingerprints
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ class Row:
         encoder: The one that is really used.
         published_encoder: The one that the variant has with no overlay.
         runs: One for each seed. Rows that differ only in post-processing have the same ones.
+        seen_texts: Fingerprints of what its models, or those that they start from, train on.
     """
 
     variant: Variant
@@ -42,6 +46,7 @@ class Row:
     encoder: str
     published_encoder: str
     runs: list[Run]
+    seen_texts: set[str]
 
 
 @dataclass
@@ -76,12 +81,17 @@ class Planner:
 
     def _row(self, experiment: Experiment, variant: Variant, earlier: dict[str, Row]) -> Row:
         configs = [read_config(name) for name in variant.base]
-        written = stack(configs, {} if any(map(is_task, configs)) else read_config("tagger"))
+        default = {} if any(map(is_task, configs)) else read_config("tagger")
         if any(map(is_task, variant.changes)):
             raise ConfigError("To change the kind of model, give the variant another `base`.")
-        written = stack(variant.changes, written)
-        session, settings = self._resolve(stack(self.overlays, written))
-        hashes = self._check_data(session, settings, variant)
+        written = stack([*configs, *variant.changes], default)
+        session, settings = self._resolve(
+            stack([*configs, *variant.changes, *self.overlays], default)
+        )
+        splits = self._checked_splits(session, settings, variant)
+        paths = {name: str(path) for name, path in session.datamodule.paths.items()}
+        hashes = data_hashes(splits) if splits else paths
+        seen = fingerprints(splits.train) if splits else set()
         if settings["trainer"]["num_nodes"] != 1:
             raise ConfigError("Each of an experiment's runs takes one node.")
         if variant.ensemble and len(experiment.seeds) < 2:
@@ -92,8 +102,8 @@ class Planner:
         if variant.start_from is not None:
             if (source := earlier.get(variant.start_from)) is None:
                 raise ConfigError(f"List {variant.start_from!r}, which it starts from, before it.")
-            if settings["model"]["init_from"]:
-                raise ConfigError("Give start_from or model.init_from, not both.")
+            _check_start(source, type(session.model), settings, splits)
+            seen |= source.seen_texts
             encoders, parents = (source.encoder, source.published_encoder), source.runs
         elif settings["model"]["init_from"]:
             encoders = (
@@ -111,7 +121,7 @@ class Planner:
                 own["model"] = {"init_from": str(parent.model)}
             title = f"{variant.name}, seed {seed}"
             runs.append(Run(self.folder / key, title, merge(settings, own), hashes, parent))
-        return Row(variant, settings, encoders[0], encoders[1] or encoders[0], runs)
+        return Row(variant, settings, encoders[0], encoders[1] or encoders[0], runs, seen)
 
     def _resolve(self, config: Config) -> tuple[Session, Config]:
         """Parsing is slow, so variants that differ only in their rules share it."""
@@ -122,7 +132,9 @@ class Planner:
         session = self._sessions[key]
         return session, {**session.settings, **({"rules": rules} if has_own_rules else {})}
 
-    def _check_data(self, session: Session, settings: Config, variant: Variant) -> dict[str, str]:
+    def _checked_splits(
+        self, session: Session, settings: Config, variant: Variant
+    ) -> Splits | None:
         data, module = session.datamodule, session.model
         if (key := json.dumps({**settings["data"], "batch_size": 0})) not in self._splits:
             missing = [path for path in data.paths.values() if path and not Path(path).exists()]
@@ -130,13 +142,35 @@ class Planner:
                 logger.warning("%s is missing, so data and rules are not checked.", missing[0])
             self._splits[key] = None if skipped else data.splits()
         if (splits := self._splits[key]) is None:
-            return {name: str(path) for name, path in data.paths.items()}
+            return None
         if not getattr(splits, variant.split):
             raise ConfigError("There is no test data. Give data.test, or report `split: val`.")
         if variant.gold == "flattened" and module.LABELS_GIVEN_SPANS:
             raise ConfigError("Only a tagger can be scored against flattened gold.")
         module.parse_rules(settings["rules"], module.learn(splits.train)[0])
-        return data_hashes(splits)
+        return splits
+
+
+def _check_start(
+    source: Row, kind: type[SpanModule], settings: Config, splits: Splits | None
+) -> None:
+    """Refuse now what `fit` would refuse or override once the source had been trained."""
+    name, ours, theirs = source.variant.name, settings["model"], source.settings["model"]
+    if ours["init_from"]:
+        raise ConfigError("Give start_from or model.init_from, not both.")
+    source_kind = model_class(source.settings)
+    if source_kind is not kind and not issubclass(source_kind, SequenceTagger):
+        raise ConfigError(f"It can start from a tagger or its own kind, and {name!r} is neither.")
+    for option in kind.ARCHITECTURE if source_kind is kind else ["use_decoder"]:
+        if option != "encoder" and ours[option] != theirs[option]:
+            raise ConfigError(
+                f"It starts from {name!r}, so it keeps that model's {option}, {theirs[option]!r}. "
+                f"Give it the same, or add `like: {name}`."
+            )
+    if splits and source.seen_texts & fingerprints([*splits.val, *splits.test]):
+        raise ConfigError(
+            f"{name!r} trains on documents that this variant holds out. Give both the same splits."
+        )
 
 
 def distinct_runs(rows: Sequence[Row]) -> list[Run]:

@@ -63,19 +63,25 @@ def _verdict(result: Result, baseline: Result) -> str:
     if found.interval == (0, 0):
         return "same"
     verdict = ("better" if found.difference > 0 else "worse") if found.is_real else "within noise"
-    single = any(len(side.trials) == 1 and not side.row.variant.ensemble for side in sides)
-    return verdict + " (one seed)" * single
+    if any(len(side.trials) == 1 and not side.row.variant.ensemble for side in sides):
+        return f"{verdict} (one seed)"
+    ours, theirs = ([run.path for run in side.row.runs] for side in sides)
+    # Against its own members an ensemble has their spread. Otherwise its own is unknown.
+    unmeasured = ours != theirs and any(side.row.variant.ensemble for side in sides)
+    return verdict + " (one ensemble)" * unmeasured
 
 
 def _short(encoder: str) -> str:
-    return Path(encoder).name
+    return Path(encoder).name if Path(encoder).is_absolute() else encoder
 
 
 def _cells(record: Record) -> dict[str, str]:
     def number(name: str, form: str = ".2f") -> str:
         return "" if record[name] is None else format(record[name], form).replace("-", "−")
 
-    seeds = f"ensemble of {record['seeds']}" if record["ensemble"] else str(record["seeds"])
+    seeds = "ensemble of " * bool(record["ensemble"] and record["mean"] is not None) + str(
+        record["seeds"]
+    )
     seeds += "".join(f", {record[n]} {n}" for n in ("failed", "unfinished") if record[n])
     low, high = number("interval_low", "+.2f"), number("interval_high", "+.2f")
     foreign = record["published_encoder"] not in (None, record["encoder"])

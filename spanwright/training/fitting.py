@@ -57,6 +57,7 @@ def fit(arguments: list[str]) -> None:
     resumed_step = last.step if last else 0
     if last:
         model.build(last.blueprint)
+        session.datamodule.epochs_done = last.run["epoch"]
         logger.info("Resuming after epoch %d.", last.run["epoch"])
     del last
     prepare_training(model, session.datamodule, settings["rules"])
@@ -138,7 +139,7 @@ def _inherit(session: Session, saved: Config | None) -> list[str]:
 def _record_start(run: RunFolder, session: Session) -> None:
     write_text(run.config, _to_yaml(session.settings))
     splits = session.datamodule.splits()
-    provenance.record_start(run.provenance, splits)
+    provenance.record_start(run.provenance, splits, session.trainer)
     for name, documents in (("val", splits.val), ("test", splits.test)):
         if documents and session.settings["data"][name] is None:
             formats.write(documents, run.held_out(name), format="jsonl")

@@ -191,6 +191,9 @@ class Session(LightningCLI):
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         parser.set_defaults(parser.parse_object(self._file_config).as_dict())
         self.config = parser.parse_args(args)
+        if str(devices := self.config["trainer.devices"]).isdigit():
+            # From the command line it would stay text, and differ from a file's number.
+            self.config["trainer.devices"] = int(devices)
         # Absolute, so that the run can be tested or resumed from any folder.
         for option in ("data.train", "data.val", "data.test", "data.articles"):
             if self.config[option] is not None:

@@ -1,4 +1,4 @@
-"""What a run was made with: package versions, commits and hashes of its data."""
+"""What a run was made with: packages, hardware, commits and hashes of its data."""
 
 import hashlib
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pytorch_lightning import Trainer
 
 from datamodules.splits import Splits
 from spanwright.locations import INSTALLED_IN
@@ -19,8 +20,9 @@ from standoff import Document
 from standoff.files import write_text
 
 
-def record_start(path: Path, splits: Splits) -> None:
+def record_start(path: Path, splits: Splits, trainer: Trainer) -> None:
     """Add an entry to a JSON list, which gets one more each time that the run is resumed."""
+    device = trainer.strategy.root_device
     entry = {
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         # An installed copy may lie inside somebody else's repository.
@@ -28,6 +30,8 @@ def record_start(path: Path, splits: Splits) -> None:
         "working_folder_commit": _commit(Path.cwd()),
         "data": data_hashes(splits),
         "python": platform.python_version(),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+        "precision": trainer.precision,
         "threads": torch.get_num_threads(),
         "packages": dict(sorted((str(d.name), d.version) for d in metadata.distributions())),
     }

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from postprocess import parse_rules
 from spanwright.experiments.definition import read_experiment
 from spanwright.experiments.planning import Planner, distinct_runs
 from spanwright.locations import INSTALLED_IN, find_experiment, shipped_experiments
@@ -37,6 +38,11 @@ def test_every_shipped_experiment_resolves_for_three_cards(written, name):
     for row in rows.values():
         assert row.settings["trainer"]["devices"] == 3
         assert row.encoder == row.published_encoder
+        # With no data, planning cannot check these.
+        classifies = row.settings["model"]["class_path"] == "SpanClassifier"
+        parse_rules(
+            row.settings["rules"], labels=["Repetition", "Doubt"], for_classifier=classifies
+        )
 
 
 def test_the_papers_tables_have_their_settings_and_share_their_models(written):
@@ -73,6 +79,11 @@ def test_settings_apply_in_the_order_base_variant_overlay_command_line(written):
     ]
 
 
+def test_a_renamed_task_keeps_its_share_of_an_overlay(written):
+    rows = plan(written("settings: {name: mine}", base="base: propaganda_si\n"), "cpu")
+    assert rows["base"].settings["trainer"]["max_epochs"] == 3
+
+
 def test_steps_add_up_and_each_is_compared_with_the_one_before(written):
     steps = "steps:\n  no:\n  1.10: {model.head: dense}\n  last: {rules: [borders]}\n"
     rows = plan(written(f"grid: {{model.dropout: [0, 0.5]}}\n{steps}"))
@@ -101,7 +112,9 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         Path(name, "model.safetensors").write_text("weights")
     documents, first = formats.read("toy.jsonl"), folder()
     formats.write(documents, "moved.jsonl")
-    assert first == folder("--data.train=moved.jsonl", "--model.encoder=copy", "--wandb.group=x")
+    assert first == folder(
+        "--data.train=moved.jsonl", "--model.encoder=copy", "--trainer.devices=1"
+    )
     seen = {first, folder("--trainer.max_epochs=3")}
     formats.write([replace(documents[0], spans=()), *documents[1:]], "toy.jsonl")
     seen.add(folder())
@@ -122,6 +135,10 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {data.val: absent.jsonl}", "no such file"),
         ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
         ("variants:\n  a: {start_from: b}\n  b:", "before it"),
+        ("variants:\n  a:\n  b: {start_from: a, model.head: dense}", "keeps that model's head"),
+        ("variants:\n  a: {base: classifier}\n  b: {start_from: a}", "is neither"),
+        ("variants:\n  a:\n  b: {start_from: a, data.split_seed: 1}", "holds out"),
+        ("variants:\n  a:\n  b: {trainer: {accelerator: gpu, devices: 99}}", "cannot be used here"),
         ("variants:\n  a: {like: b}\n  b:", "not listed before"),
         ("variants:\n  a: {baseline: c}", "No variant is called 'c'"),
         ("variants:\n  a:\n  b: {baseline: a, split: val}", "different data"),

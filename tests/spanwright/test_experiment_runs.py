@@ -4,11 +4,15 @@ import os
 import re
 import shutil
 import sys
+import threading
 from pathlib import Path
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 import pytest
+import submitit
 import torch
+from filelock import FileLock
 
 import spanwright
 from lightning_modules.callbacks.checkpoints import RunCheckpoints
@@ -79,7 +83,7 @@ published: {tagger: 91.5}
     shown = trial(text).out
     assert started == [f"{name}, seed {n}" for n in (1, 2) for name in ("tagger", "classifier")]
     assert shown == (RESULTS / "results.md").read_text(encoding="utf-8")
-    assert "91.50 (roberta-base)" in shown
+    assert "91.50 (FacebookAI/roberta-base)" in shown
 
     taggers, classifiers = models("SequenceTagger"), models("SpanClassifier")
     gold = formats.read(taggers[0] / "splits/test.jsonl")
@@ -172,6 +176,20 @@ def test_an_interrupted_run_resumes_even_if_its_data_has_moved(
     assert table()["base"]["seeds"] == "1"
 
 
+def test_a_worker_waits_for_one_that_is_still_running(trial, started, monkeypatch):
+    trial("", "--seeds", 1)
+    (run,) = models("SequenceTagger")
+    done = run / "proposals/model.json"
+    content = done.read_bytes()
+    done.unlink()
+    monkeypatch.setattr(worker.training, "fit", lambda arguments: pytest.fail("trained twice"))
+    lock = FileLock(run / "worker.lock", thread_local=False)
+    lock.acquire()
+    threading.Timer(1.5, lambda: (done.write_bytes(content), lock.release())).start()
+    worker.work(run)
+    assert not lock.is_locked
+
+
 def test_data_that_changes_while_a_run_waits_is_not_trained_on(trial, started, monkeypatch):
     formats.write(make_documents(40), "mine.jsonl")
     run_here = launching.run_here
@@ -236,13 +254,42 @@ def test_slurm_gets_one_array_with_one_task_for_all_of_a_runs_cards(trial, monke
         Path("bin", name).write_text('#!/bin/sh\ncp "$1" script.sh\necho no such queue >&2\nexit 1')
         Path("bin", name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
-    options = ["--config", "3x1080", "--trainer.accelerator", "gpu", "--submit", "slurm"]
+    options = ["--trainer.devices", 3, "--trainer.accelerator", "gpu", "--submit", "slurm"]
     result = trial("", *options, "--job", "slurm_partition=long", status=1)
     assert "no such queue" in result.err
     script = Path("script.sh").read_text()
     for line in ("--array=0-1", "--gpus-per-node=3", "--partition=long", "--time=720"):
         assert f"#SBATCH {line}" in script
     assert "Unknown executor" in trial("", *options, "--job", "time_limit=5", status=1).err
+
+
+def test_jobs_that_are_still_queued_are_waited_for_and_not_submitted_again(trial, monkeypatch):
+    Path("bin").mkdir()
+    scripts = {
+        "srun": "",
+        "sbatch": "echo >> submissions; echo Submitted batch job 77",
+        "sacct": "echo 'JobID|State|NodeList'; echo \"77_[0-1]|$(cat state)|\"",
+    }
+    for name, script in scripts.items():
+        Path("bin", name).write_text(f"#!/bin/sh\n{script}")
+        Path("bin", name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
+    awaited = []
+    monkeypatch.setattr(submitit.SlurmJob, "result", lambda job: awaited.append(job.job_id))
+    for state, submissions in (("PENDING", 1), ("PENDING", 1), ("CANCELLED", 2)):
+        Path("state").write_text(state)
+        trial("", "--submit", "slurm")
+        assert Path("submissions").read_text().count("\n") == submissions
+    assert awaited == ["77_0", "77_1"] * 3
+
+
+@pytest.mark.parametrize(("status", "waits"), [(0, False), (1, False), (143, True), (-15, True)])
+def test_a_preempted_job_waits_to_be_requeued(monkeypatch, status, waits):
+    slept = []
+    monkeypatch.setattr(launching, "execute", lambda run: status)
+    monkeypatch.setattr(launching, "time", SimpleNamespace(sleep=slept.append))
+    launching._Job()(None)
+    assert bool(slept) == waits
 
 
 def test_a_worker_that_is_killed_counts_as_failed(trial, monkeypatch):

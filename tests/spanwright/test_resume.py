@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from torch.utils.data import DataLoader
 
 from lightning_modules import SequenceTagger
 from lightning_modules.checkpoint import RunCheckpointIO
@@ -49,7 +50,13 @@ def test_a_kill_between_any_two_saves_changes_nothing(
     assert outcome("run") == outcome(trained_run)
 
 
-def test_a_kill_within_an_epoch_changes_nothing(cli, arguments, trained_run, monkeypatch):
+# On a GPU a worker prefetches, and so draws an epoch's order earlier.
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_kill_within_an_epoch_changes_nothing(cli, arguments, trained_run, monkeypatch, workers):
+    monkeypatch.setattr(
+        "datamodules.base.DataLoader",
+        lambda corpus, **options: DataLoader(corpus, **options | {"num_workers": workers}),
+    )
     step = SequenceTagger.training_step
 
     def dying(self, batch, batch_index):

@@ -106,5 +106,8 @@ def test_the_command(cli):
     mixed = cli("compare", *files, "--against", "b.jsonl", "a.jsonl").out
     assert "mean of 2 runs" in mixed
     assert "cannot be told from noise" in mixed
+    untyped = [replace(d, spans=tuple(Span(s.start, s.end) for s in d.spans)) for d in GOLD]
+    formats.write(untyped, "untyped.jsonl")
+    assert "Only one side's spans have types" in cli("compare", *files[:2], "untyped.jsonl").err
     assert "--against" in cli("compare", *files, "a.jsonl", status=1).err
     assert "as many" in cli("compare", *files, "--against", "a.jsonl", "--paired", status=1).err
