@@ -25,6 +25,8 @@ from standoff.files import write_text
 
 logger = logging.getLogger(__name__)
 
+# A run is one task. Seeing this variable, Lightning would expect one for each GPU.
+_TASKS = "SLURM_NTASKS"
 _JOB = "job.json"
 _JOB_DEFAULTS = {"timeout_min": 720, "cpus_per_task": 6, "mem_gb": 48}
 _LIVE_STATES = ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "REQUEUED")
@@ -34,6 +36,7 @@ _SECONDS_BETWEEN_NOTES = 30
 
 
 def run_here(runs: Sequence[Run]) -> None:
+    os.environ.pop(_TASKS, None)
     # Devices that this machine lacks would otherwise fail each run in turn.
     for run in {json.dumps(run.settings["trainer"]): run for run in runs}.values():
         Session("fit", run.settings, [])
@@ -141,8 +144,7 @@ def execute(run: Run) -> int | None:
 
 
 def _timed_worker(run: Run) -> int:
-    # A job is one task. Seeing SLURM_NTASKS, Lightning would expect one for each GPU.
-    environment = {name: value for name, value in os.environ.items() if name != "SLURM_NTASKS"}
+    environment = {name: value for name, value in os.environ.items() if name != _TASKS}
     path = [str(INSTALLED_IN), *filter(None, [os.environ.get("PYTHONPATH")])]
     # The worker is this copy of Spanwright, whatever the working folder holds.
     environment |= {"PYTHONPATH": os.pathsep.join(path), "PYTHONSAFEPATH": "1"}

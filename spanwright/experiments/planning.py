@@ -89,7 +89,7 @@ class Planner:
             stack([*configs, *variant.changes, *self.overlays], default)
         )
         splits = self._checked_splits(session, settings, variant)
-        paths = {name: str(path) for name, path in session.datamodule.paths.items()}
+        paths = {str(name): str(path) for name, path in session.datamodule.paths.items()}
         hashes = data_hashes(splits) if splits else paths
         seen = fingerprints(splits.train) if splits else set()
         if settings["trainer"]["num_nodes"] != 1:

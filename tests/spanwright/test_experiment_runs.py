@@ -5,6 +5,9 @@ import re
 import shutil
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 from types import SimpleNamespace
@@ -183,11 +186,19 @@ def test_a_worker_waits_for_one_that_is_still_running(trial, started, monkeypatc
     content = done.read_bytes()
     done.unlink()
     monkeypatch.setattr(worker.training, "fit", lambda arguments: pytest.fail("trained twice"))
-    lock = FileLock(run / "worker.lock", thread_local=False)
-    lock.acquire()
-    threading.Timer(1.5, lambda: (done.write_bytes(content), lock.release())).start()
-    worker.work(run)
-    assert not lock.is_locked
+    held = threading.Event()
+
+    def other_worker():
+        with FileLock(run / "worker.lock"):
+            held.set()
+            time.sleep(1.5)
+            done.write_bytes(content)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(other_worker)
+        held.wait()
+        worker.work(run)
+        assert done.exists()
 
 
 def test_data_that_changes_while_a_run_waits_is_not_trained_on(trial, started, monkeypatch):
@@ -241,11 +252,25 @@ def test_wandb_gets_one_group_with_variants_seeds_table_and_plot_once(trial, sta
     )
 
 
-def test_submitit_runs_a_job_and_then_the_one_that_starts_from_it(trial):
-    text = "variants:\n  first:\n  second: {start_from: first}"
-    result = trial(text, "--seeds", 1, "--submit", "local", "--job", "timeout_min=5")
-    assert result.err.count("Submitted 1 job(s)") == 2
-    assert all(row["seeds"] == "1" and float(row["minutes"]) > 0 for row in table().values())
+def test_submitit_runs_a_job_whose_one_task_starts_two_processes(trial, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "1")
+    two = ("--trainer.devices", 2, "--trainer.strategy", "ddp")
+    trial("", "--seeds", 1, *two, "--submit", "local", "--job", "timeout_min=5")
+    assert float(table()["base"]["mean"]) > 0
+    assert float(table()["base"]["minutes"]) > 0
+
+
+def test_runs_that_start_from_others_go_in_a_second_array(trial, started, monkeypatch):
+    arrays = []
+
+    def map_array(executor, job, runs):
+        arrays.append([run.title for run in runs])
+        return [SimpleNamespace(job_id=run.title, result=partial(job, run)) for run in runs]
+
+    monkeypatch.setattr(submitit.AutoExecutor, "map_array", map_array)
+    trial("variants:\n  a:\n  b: {start_from: a}", "--submit", "local")
+    assert arrays == [["a, seed 1", "a, seed 2"], ["b, seed 1", "b, seed 2"]]
+    assert table()["b"]["seeds"] == "2"
 
 
 def test_slurm_gets_one_array_with_one_task_for_all_of_a_runs_cards(trial, monkeypatch):
@@ -297,9 +322,3 @@ def test_a_worker_that_is_killed_counts_as_failed(trial, monkeypatch):
     Path("python").chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(Path("python").absolute()))
     assert trial("", status=1).out.count("ended with status -9") == 2
-
-
-def test_a_run_on_two_processes_is_tabulated_even_inside_a_slurm_job(trial, monkeypatch):
-    monkeypatch.setenv("SLURM_NTASKS", "1")
-    trial("", "--seeds", 1, "--trainer.devices", 2, "--trainer.strategy", "ddp")
-    assert float(table()["base"]["mean"]) > 0

@@ -32,7 +32,7 @@ def test_minilm_learns_the_quickstart_sample(cli):
 def test_a_run_folder_is_laid_out_as_documented(trained_run):
     names = {str(p.relative_to(trained_run)) for p in trained_run.rglob("*") if p.is_file()}
     assert {name for name in names if not name.startswith("model/")} == {
-        *("config.yaml", "metrics.csv", "splits/val.jsonl", "splits/test.jsonl"),
+        *("config.yaml", "metrics.csv", "provenance.json", "splits/val.jsonl", "splits/test.jsonl"),
         *(f"checkpoints/{name}.ckpt" for name in ("best", "last", "epoch-002", "epoch-004")),
     }
 
