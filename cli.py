@@ -114,7 +114,7 @@ def _predict_options(parser: ArgumentParser) -> None:
     add("--rules", help="post-processing in place of the models' own, as a YAML list; [] for none")
     for option, purpose in (
         ("--ensemble", "another member, with the same labels"),
-        ("--classifier", "a classifier that labels what the tagger finds"),
+        ("--classifier", "a classifier that labels what the model finds"),
     ):
         add(option, action="append", default=[], metavar="MODEL", help=f"{purpose} (repeatable)")
     add(

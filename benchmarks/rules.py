@@ -53,8 +53,8 @@ def main(size: int) -> None:
     knowledge = learn([training], gazetteer=True)
 
     def seconds(prediction: Prediction, specs: list[RuleSpec]) -> float:
-        for_classifier = prediction.probabilities is not None
-        rules = parse_rules(specs, labels=LABELS, for_classifier=for_classifier)
+        model = "tagger" if prediction.probabilities is None else "classifier"
+        rules = parse_rules(specs, labels=LABELS, model=model)
         started = perf_counter()
         apply_rules(prediction, rules, knowledge, LABELS)
         return perf_counter() - started

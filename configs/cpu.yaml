@@ -26,6 +26,9 @@ for_task:
     trainer: {max_epochs: 2}
   classifier:
     model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
+  nested:
+    model: {head_learning_rate: 1.0e-3}
+    trainer: {max_epochs: 6}
   pos:
     trainer: {max_epochs: 6}
   wnut17:

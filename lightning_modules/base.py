@@ -25,7 +25,7 @@ from lightning_modules.layers.encoder import Encoder
 from lightning_modules.metrics import score_documents
 from lightning_modules.optimization import linear_schedule, make_optimizer
 from lightning_modules.side_by_side import LANES, is_worth_lanes, side_by_side
-from postprocess import Prediction, Rule, RuleSpec
+from postprocess import ModelKind, Prediction, Rule, RuleSpec
 from standoff import Document
 from standoff.errors import ConfigError
 from standoff.progress import progress_bar
@@ -43,7 +43,8 @@ class SpanModule(LightningModule, ABC):
     Args:
         encoder: A transformer's name on huggingface.co, or its folder.
         init_from: A trained model to start from, in place of the encoder. One of the same kind
-            is continued, with its own architecture; a tagger gives a classifier its encoder.
+            is continued, with its own architecture; a tagger or span finder gives any other its
+            encoder.
         use_decoder: For BART, take the decoder's last states; with false, the encoder's.
         max_length: The most subwords in one encoder input. Longer text is never cut off.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
@@ -58,6 +59,8 @@ class SpanModule(LightningModule, ABC):
         metric: What validation and test report, and what picks the best checkpoint.
     """
 
+    #: Decides what its predictions hold, and so which rules and ensembles suit it.
+    KIND: ClassVar[ModelKind]
     #: Settings that `validate` and `test` may change, since the weights do not depend on them.
     EVALUATION_SETTINGS: ClassVar[frozenset[str]] = frozenset({"metric"})
     #: Settings that a continued model keeps, since its weights suit no others.
@@ -67,7 +70,6 @@ class SpanModule(LightningModule, ABC):
         "lowercase",
         "line_breaks_end_sentences",
     )
-    LABELS_GIVEN_SPANS: ClassVar[bool] = False
 
     blueprint: Blueprint
     encoder: Encoder
@@ -120,6 +122,10 @@ class SpanModule(LightningModule, ABC):
         """Return each example's output, holding no tensors."""
 
     @abstractmethod
+    def choices(self, scores: Tensor, batch: Batch) -> list[Tensor]:
+        """Return each example's ``(decisions, choices)`` scores, by which exports are checked."""
+
+    @abstractmethod
     def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Prediction]:
         """Turn the examples' outputs, by index, into what is proposed for each document."""
 
@@ -136,6 +142,10 @@ class SpanModule(LightningModule, ABC):
     def layer(self) -> int:
         """The encoder's layer that the head reads besides the last."""
         return -1
+
+    def tune(self, gold: Sequence[Document], proposed: Sequence[Prediction]) -> list[Prediction]:
+        """Fit to the validation data what gradients do not, and return the proposals under it."""
+        return list(proposed)
 
     def extra_figures(
         self, gold: Sequence[Document], predicted: Sequence[Document]
@@ -171,7 +181,7 @@ class SpanModule(LightningModule, ABC):
         self.rules = rules
 
     def parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:
-        return postprocess.parse_rules(specs, labels=labels, for_classifier=self.LABELS_GIVEN_SPANS)
+        return postprocess.parse_rules(specs, labels=labels, model=self.KIND)
 
     def setup(self, stage: str) -> None:
         """Prepare whatever the caller has not, so that a plain `Trainer` works too."""
@@ -283,6 +293,8 @@ class SpanModule(LightningModule, ABC):
         gold, metric = corpus.documents, self.hparams["metric"]
         decisions = sum(corpus.examples[at].decisions for at in results)
         extras = {"loss": sum(loss for _, loss in results.values()) / max(1, decisions)}
+        if self.trainer.state.fn == "fit":
+            proposed = self.tune(gold, proposed)
         if split == "val" and postprocess.needs_tuning(self.rules):
             known = self.blueprint
             tuned = postprocess.tune_t(

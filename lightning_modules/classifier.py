@@ -31,7 +31,7 @@ class SpanClassifier(SpanModule):
             folder then holds phrases from the training data.
     """
 
-    LABELS_GIVEN_SPANS = True
+    KIND = "classifier"
     ARCHITECTURE = (
         *SpanModule.ARCHITECTURE,
         *("input_form", "length", "length_unit", "punctuation"),
@@ -115,6 +115,9 @@ class SpanClassifier(SpanModule):
 
     def decode(self, scores: Tensor, batch: Batch) -> list[list[float]]:
         return scores.softmax(dim=1).tolist()
+
+    def choices(self, scores: Tensor, batch: Batch) -> list[Tensor]:
+        return list(scores.unsqueeze(1))
 
     def assemble(
         self, corpus: EncodedCorpus, outputs: Mapping[int, list[float]]

@@ -14,7 +14,6 @@ from lightning_modules.base import SpanModule
 from lightning_modules.blueprint import Blueprint
 from lightning_modules.model_folder import load_module
 from lightning_modules.pretrained import Pretrained, load_pretrained
-from lightning_modules.tagger import SequenceTagger
 from standoff.errors import ConfigError, DataError, ModelError
 from standoff.fingerprints import fingerprint, fingerprints
 
@@ -78,10 +77,10 @@ def _load_source(module: SpanModule, splits: Splits) -> SpanModule | None:
     source = load_module(Path(path))
     if source.encoder.is_exported:
         raise ModelError(f"{path} is an export. Start from the model that it was made from.")
-    if type(source) is not type(module) and not isinstance(source, SequenceTagger):
+    if type(source) is not type(module) and source.KIND == "classifier":
         raise ModelError(
-            f"--model.init_from takes a tagger or a model of the kind being trained, but {path} "
-            f"is a {type(source).__name__}."
+            "--model.init_from takes a tagger, a finder or a model of the kind being trained, but "
+            f"{path} is a {type(source).__name__}."
         )
     for name, value in inherited_settings(type(module), source.blueprint).items():
         if name != "encoder" and module.hparams[name] != value:

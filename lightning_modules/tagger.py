@@ -4,20 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-import regex
 from torch import Tensor
 
 from datamodules.features import Batch, EncodedCorpus
-from datamodules.tagging_features import Sentence, TaggedWords, TaggingFeaturizer, TagScheme
+from datamodules.sentence_features import gather_words, is_cut_as_treebank, labels_to_find
+from datamodules.tagging_features import TaggedSentence, TaggedWords, TaggingFeaturizer, TagScheme
 from lightning_modules.base import SpanModule
 from lightning_modules.layers.tagging_heads import HeadName, TaggingHead
 from lightning_modules.metrics import score_documents
 from postprocess import Prediction
-from standoff import UNTYPED, Document, Span
+from standoff import Document, Span
 from standoff.alignment import Overlaps, flatten
 from standoff.errors import ConfigError
-
-_COMPOUND = regex.compile(r"\p{L}-\p{L}")
 
 
 class SequenceTagger(SpanModule):
@@ -33,6 +31,7 @@ class SequenceTagger(SpanModule):
             spans are fused.
     """
 
+    KIND = "tagger"
     EVALUATION_SETTINGS = SpanModule.EVALUATION_SETTINGS | {"report_flattened"}
     ARCHITECTURE = (*SpanModule.ARCHITECTURE, "head", "scheme", "typed", "lstm_size")
 
@@ -54,18 +53,9 @@ class SequenceTagger(SpanModule):
             raise ConfigError(f"--model.lstm_size is {lstm_size}; it must be at least 1.")
 
     def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
-        labels = {span.label for document in documents for span in document.spans}
-        if not self.hparams["typed"] and labels != {UNTYPED}:
-            if self.hparams["metric"] not in ("boundaries", "overlap"):
-                raise ConfigError(
-                    f"An untyped model always scores 0 on {self.hparams['metric']}, which compares "
-                    "labels. Add --model.metric boundaries (or overlap)."
-                )
-            labels = {UNTYPED}
-        # Raw text is later cut as the training words were, since only first subwords get tags.
-        words = [d.text[start:end] for d in documents for start, end in d.words or ()]
-        compounds = sum(bool(_COMPOUND.search(word)) for word in words)
-        return sorted(labels), {"treebank": compounds > words.count("-")}
+        typed, metric = self.hparams["typed"], self.hparams["metric"]
+        labels = labels_to_find(documents, typed=typed, metric=metric)
+        return labels, {"treebank": is_cut_as_treebank(documents)}
 
     def label_axes(self) -> dict[str, list[Sequence[object]]]:
         tags, inputs = self.featurizer.tags, range(self.head.projection.in_features)
@@ -98,9 +88,7 @@ class SequenceTagger(SpanModule):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return emissions, ``(sentences, words, tags)``, with a sentence's windows rejoined."""
-        (states, _), index = self.encoder(batch), batch["word_index"]
-        # Unlike plain indexing, index_select has a repeatable backward pass on the CPU.
-        words = states.index_select(0, index.flatten()).unflatten(0, index.shape)
+        words = gather_words(self.encoder(batch)[0], batch)
         emissions: Tensor = self.head(words, batch["word_mask"])
         return emissions
 
@@ -110,12 +98,15 @@ class SequenceTagger(SpanModule):
     def decode(self, scores: Tensor, batch: Batch) -> list[TaggedWords]:
         return self.head.decode(scores, batch["word_mask"])
 
+    def choices(self, scores: Tensor, batch: Batch) -> list[Tensor]:
+        return [row[mask] for row, mask in zip(scores, batch["word_mask"], strict=True)]
+
     def assemble(
         self, corpus: EncodedCorpus, outputs: Mapping[int, TaggedWords]
     ) -> list[Prediction]:
         spans: list[list[Span]] = [[] for _ in corpus.documents]
         for index in sorted(outputs):
-            sentence = cast(Sentence, corpus.examples[index])
+            sentence = cast(TaggedSentence, corpus.examples[index])
             text = corpus.documents[sentence.document].text
             spans[sentence.document] += self.featurizer.spans(text, sentence, outputs[index])
         return [

@@ -5,7 +5,7 @@ from postprocess.ensembles import COMBINATIONS, average, default_combination, un
 from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributions
 from postprocess.knowledge import Knowledge, learn
 from postprocess.prediction import Prediction, check_min_score
-from postprocess.rule import Rule, RuleSpec
+from postprocess.rule import ModelKind, Rule, RuleSpec
 from postprocess.rule_list import (
     check_rules,
     divide_rules,
@@ -13,11 +13,12 @@ from postprocess.rule_list import (
     needs_tuning,
     parse_rules,
 )
-from postprocess.tuning import tune_t
+from postprocess.tuning import tune_t, tune_threshold
 
 __all__ = [
     "COMBINATIONS",
     "Knowledge",
+    "ModelKind",
     "Prediction",
     "Rule",
     "RuleSpec",
@@ -34,6 +35,7 @@ __all__ = [
     "out_of_fold_distributions",
     "parse_rules",
     "tune_t",
+    "tune_threshold",
     "unite",
     "vote",
 ]

@@ -18,9 +18,11 @@ def apply_rules(
     """Run the rules in order and return the final spans.
 
     A rule adds its name to each span that it changes. Scores remain the model's probabilities,
-    for a classifier those of the labels that were chosen in the end.
+    with the labels that were chosen in the end.
     """
     document, probabilities = prediction.document, prediction.probabilities
+    if prediction.selection:
+        return replace(document, spans=_select(prediction, rules, knowledge, labels))
     if probabilities is None and _are_for_taggers(rules):
         for rule in rules:
             document = rule.apply(document)
@@ -31,6 +33,57 @@ def apply_rules(
         ballot = Ballot(document.text, labels, gather_candidates(document.spans, probabilities))
         return replace(document, spans=_label(document.spans, ballot, rules, knowledge))
     raise ValueError("The rules were parsed for another kind of model than made this prediction.")
+
+
+def _select(
+    prediction: Prediction, rules: Sequence[Rule], knowledge: Knowledge, labels: Sequence[str]
+) -> tuple[Span, ...]:
+    """Choose among a finder's candidates. Rules then change their labels, and lastly borders."""
+    document, selection = prediction.document, prediction.selection
+    assert selection and prediction.probabilities is not None, "a finder gives both"
+    candidates = {
+        (span.start, span.end): (span.score or 0, row)
+        for span, row in zip(document.spans, prediction.probabilities, strict=True)
+        if (span.score or 0) >= selection.threshold
+    }
+    scores = {
+        (*offsets, label): round(found * probability, SCORE_DIGITS)
+        for offsets, (found, row) in candidates.items()
+        for label, probability in zip(labels, row, strict=True)
+    }
+    likely = [Span(*key, score) for key, score in scores.items() if score >= selection.threshold]
+    spans = selection.admit(_best_first(likely))
+
+    if for_labels := [rule for rule in rules if isinstance(rule, ClassifierRule)]:
+        rows = [candidates[span.start, span.end][1] for span in spans]
+        ballot = Ballot(document.text, labels, gather_candidates(spans, rows))
+        for candidate in ballot.candidates:
+            candidate.places = len(candidate.copies)
+        spans = [
+            replace(span, score=scores[span.start, span.end, span.label])
+            for span in _label(spans, ballot, for_labels, knowledge)
+        ]
+    for rule in rules:
+        if isinstance(rule, TaggerRule):
+            layers = (replace(document, spans=layer) for layer in _flat_layers(spans))
+            moved = [span for layer in layers for span in rule.apply(layer).spans]
+            spans = selection.admit(_best_first(moved))
+    return tuple(sorted(spans, key=lambda span: (span.start, -span.end)))
+
+
+def _best_first(spans: Sequence[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: (-(span.score or 0), span.start, span.end))
+
+
+def _flat_layers(spans: Sequence[Span]) -> list[tuple[Span, ...]]:
+    """Divide spans into few groups, within which none overlap."""
+    layers: list[list[Span]] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if free := next((layer for layer in layers if layer[-1].end <= span.start), None):
+            free.append(span)
+        else:
+            layers.append([span])
+    return list(map(tuple, layers))
 
 
 def _label(

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from postprocess.prediction import SCORE_DIGITS, Prediction, mean_distribution
 from standoff.document import UNTYPED, Document, Range, Span
@@ -56,14 +57,37 @@ def default_combination(labels: Sequence[str]) -> str:
 
 
 def average(members: Sequence[Prediction]) -> Prediction:
-    """Average the probabilities of classifiers that have the same labels in the same order."""
+    """Average the probabilities of classifiers, or finders, with the same list of labels."""
     documents = [member.document for member in members]
     _check_same_text(documents)
+    if all(member.selection for member in members):
+        return _pool(members)
     tables = [member.probabilities for member in members if member.probabilities is not None]
     offsets = {tuple((span.start, span.end) for span in each.spans) for each in documents}
     if len(tables) < len(members) or len(offsets) > 1:
         raise ValueError("Only classifiers' predictions for the same spans can be averaged.")
     return Prediction(documents[0], [mean_distribution(rows) for rows in zip(*tables, strict=True)])
+
+
+def _pool(members: Sequence[Prediction]) -> Prediction:
+    """Average finders' candidates, with 0 where a member has none, and their thresholds too."""
+    if len(members) == 1:
+        return members[0]
+    votes: defaultdict[Range, list[tuple[float, Sequence[float]]]] = defaultdict(list)
+    for member in members:
+        for span, row in zip(member.document.spans, member.probabilities or (), strict=True):
+            votes[span.start, span.end].append((span.score or 0, row))
+    spans, rows = [], []
+    for offsets, own in sorted(votes.items()):
+        total = math.fsum(found for found, _ in own)
+        spans.append(Span(*offsets, UNTYPED, total / len(members)))
+        # Weighted, so that the product of the two parts is the mean of the members' products.
+        joint = ([found * probability for probability in row] for found, row in own)
+        rows.append([math.fsum(column) / total for column in zip(*joint, strict=True)])
+    selections = [member.selection for member in members if member.selection]
+    threshold = round(fmean(each.threshold for each in selections), SCORE_DIGITS)
+    selection = replace(selections[0], threshold=threshold)
+    return Prediction(replace(members[0].document, spans=tuple(spans)), rows, selection)
 
 
 def _check_same_text(members: Sequence[Document]) -> None:

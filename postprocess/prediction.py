@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from postprocess.selection import Selection
 from standoff.document import Document
 from standoff.errors import ConfigError
 
@@ -12,16 +13,19 @@ SCORE_DIGITS = 6
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """A tagger's spans, or a classifier's view of given spans.
+    """A tagger's spans, a classifier's view of given spans, or a finder's candidates.
 
     Attributes:
-        document: With a classifier, its spans' labels and scores are never read.
-        probabilities: A classifier's distribution over its labels for each span of the document,
-            ``(spans, labels)``. None for a tagger.
+        document: With a classifier, its spans' labels and scores are never read. A finder's
+            spans have distinct offsets and no labels, and each score is that of there being a span.
+        probabilities: Each label's, for each span of the document, ``(spans, labels)``. None for
+            a tagger.
+        selection: Which of a finder's candidates are output. None for other models.
     """
 
     document: Document
     probabilities: Sequence[Sequence[float]] | None = None
+    selection: Selection | None = None
 
     def __post_init__(self) -> None:
         if self.probabilities is not None and len(self.probabilities) != len(self.document.spans):
@@ -31,9 +35,14 @@ class Prediction:
             )
 
     def at_least(self, min_score: float) -> "Prediction":
-        """Keep the spans whose score, for a classifier its best label's, reaches the minimum."""
+        """Keep the spans whose score, for a classifier its best label's, reaches the minimum.
+
+        For a finder the minimum replaces the threshold, which it can therefore lower too.
+        """
         if not min_score:
             return self
+        if self.selection:
+            return replace(self, selection=replace(self.selection, threshold=min_score))
         spans, rows = self.document.spans, self.probabilities
         scores = [span.score or 0 for span in spans] if rows is None else list(map(max, rows))
         kept = [at for at, score in enumerate(scores) if score >= min_score]

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from postprocess.candidates import Ballot
 from postprocess.knowledge import Knowledge
 from postprocess.parameters import Parameters
 from standoff.document import Document
+
+ModelKind = Literal["tagger", "classifier", "finder"]
+"""A model finds flat spans, labels given ones, or finds and labels spans that may overlap."""
 
 RuleSpec = str | dict[str, Any]
 """A rule as a config lists it: ``"duplicates"`` or ``{"gazetteer": {"bonus": 0.4}}``."""
@@ -36,7 +39,7 @@ class Rule(ABC):
 
 
 class TaggerRule(Rule):
-    """Moves or drops the spans that a tagger found."""
+    """Moves or drops spans that a model found, and that do not overlap."""
 
     @abstractmethod
     def apply(self, document: Document) -> Document: ...

@@ -11,27 +11,32 @@ from postprocess.knowledge import Knowledge
 from postprocess.nesting import Nesting
 from postprocess.parameters import Parameters, suggest
 from postprocess.repetition import Repetition
-from postprocess.rule import ClassifierRule, Rule, RuleSpec, TaggerRule
+from postprocess.rule import ClassifierRule, ModelKind, Rule, RuleSpec, TaggerRule
 from standoff.errors import ConfigError
 
 _RULES: dict[str, type[Rule]] = {
     rule.name: rule for rule in (Borders, Repetition, Gazetteer, Hashtag, Duplicates, Nesting)
 }
+_SUITABLE: dict[ModelKind, tuple[type[Rule], ...]] = {
+    "tagger": (Borders,),
+    "classifier": (Repetition, Gazetteer, Hashtag, Duplicates, Nesting),
+    "finder": (Borders, Repetition, Gazetteer, Hashtag, Nesting),
+}
 _EXAMPLE = "[repetition, {gazetteer: {bonus: 0.4}}]"
 
 
 def parse_rules(
-    specs: Sequence[RuleSpec], *, labels: Sequence[str], for_classifier: bool
+    specs: Sequence[RuleSpec], *, labels: Sequence[str], model: ModelKind
 ) -> list[Rule]:
     """Make the listed rules for a model with these labels, or raise a `ConfigError`."""
     _check_is_list(specs)
     rules: list[Rule] = []
     for spec in specs:
         name, values = _name_and_values(spec)
-        kind = _kind(name, for_classifier)
+        kind = _kind(name, model)
         if any(rule.name == name for rule in rules):
             raise ConfigError(f"The {name} rule is listed twice. List it once.")
-        if rules and isinstance(rules[-1], Nesting):
+        if issubclass(kind, ClassifierRule) and any(isinstance(rule, Nesting) for rule in rules):
             raise ConfigError(
                 f"The {name} rule is listed after nesting, which makes the final choice of labels "
                 "for nested spans. List nesting last."
@@ -85,17 +90,15 @@ def _name_and_values(spec: object) -> tuple[str, object]:
     )
 
 
-def _kind(name: str, for_classifier: bool) -> type[Rule]:
-    suitable = [
-        n for n, kind in _RULES.items() if issubclass(kind, ClassifierRule) == for_classifier
-    ]
-    model, other = ("classifier", "tagger") if for_classifier else ("tagger", "classifier")
+def _kind(name: str, model: ModelKind) -> type[Rule]:
+    suitable = [kind.name for kind in _SUITABLE[model]]
     choices = f"The rules for a {model} are: {', '.join(suitable)}."
     if name not in _RULES:
         raise ConfigError(f"Unknown rule {name!r}.{suggest(name, _RULES)} {choices}")
     if name not in suitable:
+        others = " and ".join(f"{o}s" for o, kinds in _SUITABLE.items() if _RULES[name] in kinds)
         raise ConfigError(
-            f"The {name} rule is for {other}s, and this model is a {model}. Remove it. {choices}"
+            f"The {name} rule is for {others}, and this model is a {model}. Remove it. {choices}"
         )
     return _RULES[name]
 

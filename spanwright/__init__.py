@@ -29,9 +29,10 @@ def load(
             a network; or an id on the Hugging Face hub.
         ensemble: More models of the same kind, with the same labels.
         combine: For an ensemble of taggers; by default union if untyped, otherwise vote.
-        classifier: One or more classifiers that label the spans that the tagger finds.
+        classifier: One or more classifiers that label the spans that the model finds.
         rules: Post-processing in place of what the models were saved with.
-        min_score: Spans less probable than this are dropped, before the rules.
+        min_score: Spans less probable than this are dropped, before the rules. For a finder, it
+            replaces the tuned threshold.
         device: A torch device such as "cpu" or "cuda:1"; by default a GPU if there is one.
     """
     # Imported here, so that commands with no model start without torch.

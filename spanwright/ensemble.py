@@ -19,7 +19,7 @@ Combination = Literal["union", "vote"]
 
 
 class Ensemble:
-    """Taggers apply their own rules and are then combined. Classifiers' probabilities are
+    """Taggers apply their own rules and are then combined. Other models' probabilities are
     averaged, and then go through the first one's rules."""
 
     def __init__(
@@ -32,12 +32,13 @@ class Ensemble:
         self.members = [_load(path, device) for path in paths]
         first = self.members[0]
         self.labels = first.blueprint.labels
-        self.classifies = first.LABELS_GIVEN_SPANS
+        self.kind = first.KIND
+        self._averages = self.kind != "tagger"
         for path, member in zip(paths, self.members, strict=True):
-            if member.LABELS_GIVEN_SPANS != self.classifies:  # noqa: SIM300
+            if self.kind != member.KIND:
                 raise ModelError(
-                    f"Of {paths[0]} and {path}, one is a tagger and one a classifier, so they "
-                    "make no ensemble. To label what a tagger finds, use --classifier."
+                    f"Of {paths[0]} and {path}, one is a {self.kind} and one a {member.KIND}, so "
+                    "they make no ensemble. To label what a model finds, use --classifier."
                 )
             if member.blueprint.labels != self.labels:
                 different = sorted(set(member.blueprint.labels) ^ set(self.labels))
@@ -45,24 +46,24 @@ class Ensemble:
                     f"{paths[0]} and {path} have different labels: only one knows "
                     f"{', '.join(different)}. An ensemble's members must have the same labels."
                 )
-        if combine and (self.classifies or combine not in postprocess.COMBINATIONS):
+        if combine and (self._averages or combine not in postprocess.COMBINATIONS):
             raise ConfigError(
-                f"--combine {combine}: taggers combine by union or vote; classifiers are averaged."
+                f"--combine {combine}: taggers combine by union or vote; others are averaged."
             )
         self.combine = combine or postprocess.default_combination(self.labels)
         self.min_score = postprocess.check_min_score(min_score)
-        if self.classifies or len(self.members) == 1:
+        if self._averages or len(self.members) == 1:
             first.min_score = min_score
 
     def use_rules(self, specs: Sequence[postprocess.RuleSpec]) -> None:
-        for member in self.members[:1] if self.classifies else self.members:
+        for member in self.members[:1] if self._averages else self.members:
             member.use_rules(specs)
 
     def predict(
         self, documents: Sequence[Document], batch_size: int, progress: bool
     ) -> list[Document]:
         proposed = [m.propose(documents, batch_size, progress=progress) for m in self.members]
-        if self.classifies:
+        if self._averages:
             return self.members[0].finish(
                 list(map(postprocess.average, zip(*proposed, strict=True)))
             )

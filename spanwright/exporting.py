@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from datamodules.features import Batch, EncodedCorpus
+from datamodules.features import EncodedCorpus
 from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import GRAPH, load_module, locate, save_model_folder
 from lightning_modules.onnx_encoder import OnnxRuntime, quantise, require, write_graph
@@ -70,7 +70,7 @@ def export(model: Path, target: Path, *, int8: bool) -> str:
 
 def _sample(module: SpanModule) -> list[Document]:
     """Sentences with spans, one word alone, and a sentence and span too long for a window."""
-    count = _CLASSIFIED_SENTENCES if module.LABELS_GIVEN_SPANS else _TAGGED_SENTENCES
+    count = _CLASSIFIED_SENTENCES if module.KIND == "classifier" else _TAGGED_SENTENCES
     documents = formats.read(find_data("sample:science"))[:count]
     words = [word.strip(".") for document in documents for word in document.text.split()]
     for text in (words[0], " ".join(words[: 2 * module.encoder.subwords.max_length])):
@@ -80,15 +80,9 @@ def _sample(module: SpanModule) -> list[Document]:
 
 def _scores(module: SpanModule, corpus: EncodedCorpus) -> Tensor:
     """The head's scores for each word or span, ``(decisions, choices)``."""
-
-    def rows(scores: Tensor, batch: Batch) -> list[Tensor]:
-        if module.LABELS_GIVEN_SPANS:
-            return list(scores.unsqueeze(1))
-        return [row[mask] for row, mask in zip(scores, batch["word_mask"], strict=True)]
-
     # Batches of several shapes, among them some with no padding.
     alone = replace(corpus, examples=corpus.examples[-2:])
-    runs = module.run(corpus, rows, batch_size=7), module.run(alone, rows, batch_size=1)
+    runs = module.run(corpus, module.choices, 7), module.run(alone, module.choices, 1)
     return torch.cat([scores for run in runs for scores in run.values()])
 
 

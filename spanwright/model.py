@@ -27,7 +27,7 @@ class Model:
     """What `spanwright.load` returns, and documents the arguments of.
 
     Attributes:
-        stages: A tagger, a classifier, or the one and then the other; each may be an ensemble.
+        stages: A model of any kind, and perhaps a classifier after it. Each may be an ensemble.
     """
 
     def __init__(
@@ -43,10 +43,11 @@ class Model:
         self.stages = [Ensemble(members, target, combine, min_score)]
         if classifiers:
             self.stages.append(Ensemble(classifiers, target, None, min_score))
-            if [stage.classifies for stage in self.stages] != [False, True]:
+            if [stage.kind == "classifier" for stage in self.stages] != [False, True]:
                 raise ModelError(
-                    f"With --classifier, {members[0]} must be a tagger and {classifiers[0]} a "
-                    "classifier, and they are not. To combine models of one kind, use --ensemble."
+                    f"With --classifier, {members[0]} must be a tagger or a finder and "
+                    f"{classifiers[0]} a classifier, and they are not. To combine models of one "
+                    "kind, use --ensemble."
                 )
         if rules is not None:
             shares = divide_rules(rules) if classifiers else (rules,)
@@ -68,8 +69,8 @@ class Model:
 
         Args:
             inputs: Texts, lists of words (one sentence each) or Documents; or a single text
-                or Document. A Document keeps everything but its spans, which a tagger
-                replaces and a classifier labels.
+                or Document. A Document keeps everything but its spans, which a classifier
+                labels and other models replace.
             batch_size: Examples run at once.
             progress: Whether long work shows progress on standard error.
         """
@@ -90,7 +91,7 @@ class Model:
         documents = given_spans = 0
         with progress_bar("Predicting", None, "document", shown=progress) as bar:
             for buffer in _buffers(_to_document(item, index) for index, item in enumerate(items)):
-                if first.classifies:
+                if first.kind == "classifier":
                     _check_given_spans(buffer)
                 documents += len(buffer)
                 given_spans += sum(len(document.spans) for document in buffer)
@@ -101,7 +102,7 @@ class Model:
                     predicted = stage.predict(list(map(_once_each, predicted)), batch_size, huge)
                 bar.update(len(buffer))
                 yield from predicted
-        if first.classifies and documents and not given_spans:
+        if first.kind == "classifier" and documents and not given_spans:
             logger.warning(
                 "The input has no spans for this classifier to label. To find them first: "
                 "spanwright predict TAGGER INPUT --classifier CLASSIFIER"
@@ -133,7 +134,7 @@ def _check_given_spans(documents: Sequence[Document]) -> None:
 
 
 def _once_each(document: Document) -> Document:
-    """A found span gets one label, though a union of typed taggers can list it twice."""
+    """A found span gets one label, though a finder or a union of taggers can list it twice."""
     return replace(document, spans=tuple({(s.start, s.end): s for s in document.spans}.values()))
 
 

@@ -1,4 +1,4 @@
-"""Character spans to the flat word chunks that a tag scheme can express."""
+"""Character spans to the word chunks that a model can express."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -19,25 +19,27 @@ Overlaps = Literal["longest", "union"]
 def align(
     document: Document,
     sentences: Sequence[Sequence[Range]],
-    overlaps: Overlaps,
+    overlaps: Overlaps | None,
     changes: Counter[str],
 ) -> list[list[Chunk]]:
-    """Express a document's spans as disjoint chunks of each sentence's words.
+    """Express a document's spans as chunks of each sentence's words.
 
-    Whatever that changes is counted in `changes`, under a description for the user.
+    They are disjoint, unless `overlaps` is None. Whatever that changes is counted in `changes`,
+    under a description for the user.
     """
     words = [word for sentence in sentences for word in sentence]
     chunks = _to_words(document, words, changes)
+    kept = chunks
     if overlaps == "union":
-        flat = _unite(chunks)
-        changes["joined to a span that they overlap"] += len(chunks) - len(flat)
-    else:
-        flat = _keep_longest(chunks, len(words))
-        changes["left out for a longer span that they overlap"] += len(chunks) - len(flat)
+        kept = _unite(chunks)
+        changes["joined to a span that they overlap"] += len(chunks) - len(kept)
+    elif overlaps == "longest":
+        kept = _keep_longest(chunks, len(words))
+        changes["left out for a longer span that they overlap"] += len(chunks) - len(kept)
 
     bounds = [0, *accumulate(map(len, sentences))]
     by_sentence: list[list[Chunk]] = [[] for _ in sentences]
-    for chunk in flat:
+    for chunk in kept:
         first, last = bisect_right(bounds, chunk.start) - 1, bisect_left(bounds, chunk.end) - 1
         changes["cut at a sentence's end"] += first != last
         for at in range(first, last + 1):

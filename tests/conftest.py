@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.toy_corpus import make_documents
+from tests.toy_corpus import make_documents, make_nested_documents
 
 # Set before torch and wandb are imported, here and in the processes that tests start.
 os.environ |= {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "OMP_NUM_THREADS": "1"}
@@ -99,6 +99,26 @@ def classifier_run(tmp_path_factory, classifier_arguments):
     folder = tmp_path_factory.mktemp("classifier") / "run"
     rules = "[gazetteer, duplicates, {nesting: {t: tune}}]"
     assert main([*classifier_arguments, "--rules", rules, "--run_dir", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def nested_arguments(toy_options, tmp_path_factory):
+    from standoff import formats
+
+    path = tmp_path_factory.mktemp("corpus") / "nested.jsonl"
+    formats.write(make_nested_documents(150), path)
+    rates = ("--model.head_learning_rate", "0.01")
+    return ["fit", "--config", "nested", "--data.train", str(path), *toy_options, *rates]
+
+
+@pytest.fixture(scope="session")
+def nested_run(tmp_path_factory, nested_arguments):
+    """A finished run with a gazetteer, which tests must not change."""
+    from cli import main
+
+    folder = tmp_path_factory.mktemp("nested") / "run"
+    assert main([*nested_arguments, "--rules", "[gazetteer]", "--run_dir", str(folder)]) == 0
     return folder
 
 

@@ -9,6 +9,7 @@ PHRASES = {
     "Place": ["oslo", "cape town", "lima"],
 }
 FILLERS = ["we", "saw", "the", "near", "with", "and", "sold", "today", "from", "cheap"]
+CHEAP = ("cheap", "sold", "near", "the")
 WORDS = [*FILLERS, *(w for phrases in PHRASES.values() for p in phrases for w in p.split())]
 
 
@@ -27,6 +28,20 @@ def make_documents(count, seed=0):
         text += generator.choice(FILLERS) + "."
         documents.setdefault(text, Document(f"d{len(documents)}", text, tuple(spans)))
     return list(documents.values())
+
+
+def make_nested_documents(count, seed=0):
+    """As well: a metal with a cheap word before it is a Bargain, and Oslo is also a Capital."""
+    documents = []
+    for document in make_documents(count, seed):
+        text, spans = document.text, list(document.spans)
+        for span in document.spans:
+            if span.label == "Metal" and (before := text[: span.start].split()[-1]) in CHEAP:
+                spans.append(Span(span.start - len(before) - 1, span.end, "Bargain"))
+            if text[span.start : span.end] == "oslo":
+                spans.append(Span(span.start, span.end, "Capital"))
+        documents.append(Document(document.id, text, tuple(spans)))
+    return documents
 
 
 def found(document):

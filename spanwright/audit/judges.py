@@ -10,7 +10,8 @@ from pathlib import Path
 
 import spanwright
 from spanwright import training
-from spanwright.audit.suspects import Suspect, find_suspects
+from spanwright.audit.disagreements import find_suspects
+from spanwright.audit.suspects import Suspect
 from standoff import Document, formats
 from standoff.errors import ConfigError, DataError
 from standoff.fingerprints import fingerprint, fingerprints

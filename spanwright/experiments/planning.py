@@ -10,7 +10,6 @@ from pathlib import Path
 from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_blueprint
-from lightning_modules.tagger import SequenceTagger
 from spanwright.experiments.definition import Experiment, Variant
 from spanwright.experiments.store import Run
 from spanwright.training.config_files import Config, is_task, merge, read_config, stack
@@ -145,8 +144,8 @@ class Planner:
             return None
         if not getattr(splits, variant.split):
             raise ConfigError("There is no test data. Give data.test, or report `split: val`.")
-        if variant.gold == "flattened" and module.LABELS_GIVEN_SPANS:
-            raise ConfigError("Only a tagger can be scored against flattened gold.")
+        if variant.gold == "flattened" and module.KIND == "classifier":
+            raise ConfigError("A classifier cannot be scored against flattened gold.")
         module.parse_rules(settings["rules"], module.learn(splits.train)[0])
         return splits
 
@@ -159,8 +158,8 @@ def _check_start(
     if ours["init_from"]:
         raise ConfigError("Give start_from or model.init_from, not both.")
     source_kind = model_class(source.settings)
-    if source_kind is not kind and not issubclass(source_kind, SequenceTagger):
-        raise ConfigError(f"It can start from a tagger or its own kind, and {name!r} is neither.")
+    if source_kind is not kind and source_kind.KIND == "classifier":
+        raise ConfigError(f"{name!r} is a classifier, which only a classifier can start from.")
     for option in kind.ARCHITECTURE if source_kind is kind else ["use_decoder"]:
         if option != "encoder" and ours[option] != theirs[option]:
             raise ConfigError(

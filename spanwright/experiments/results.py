@@ -88,8 +88,8 @@ def _result(row: Row, read: Reader) -> Result:
 
 def _final_spans(row: Row, members: Sequence[Run], read: Reader) -> list[Document]:
     """Finish and combine proposals in the order that `predict --ensemble` does."""
-    labels, knowledge, classifies = members[0].proposals.model()
-    rules = postprocess.parse_rules(row.settings["rules"], labels=labels, for_classifier=classifies)
+    labels, knowledge, kind = members[0].proposals.model()
+    rules = postprocess.parse_rules(row.settings["rules"], labels=labels, model=kind)
 
     def by_document(split: str) -> list[tuple[Prediction, ...]]:
         return list(zip(*(read(run, split) for run in members), strict=True))
@@ -98,7 +98,7 @@ def _final_spans(row: Row, members: Sequence[Run], read: Reader) -> list[Documen
         return postprocess.apply_rules(proposed, rules, knowledge, labels)
 
     documents = by_document(row.variant.split)
-    if not classifies:
+    if kind == "tagger":
         combine = postprocess.COMBINATIONS[postprocess.default_combination(labels)]
         found = [list(map(finish, each)) for each in documents]
         return [combine(each) if len(each) > 1 else each[0] for each in found]

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from postprocess import Knowledge, Prediction
+from postprocess import Knowledge, ModelKind, Prediction
+from postprocess.selection import Selection
 from standoff import Document, formats
 from standoff.files import write_text
 
@@ -24,6 +25,7 @@ class Proposals:
     def __init__(self, run: Path) -> None:
         self.folder = run / "proposals"
         self._summary = self.folder / "model.json"
+        self._selection = self.folder / "selection.json"
 
     def are_whole(self) -> bool:
         return self._summary.exists()
@@ -38,21 +40,26 @@ class Proposals:
         formats.write((each.document for each in proposed), self.folder / f"{split}.jsonl")
         tables = [each.probabilities for each in proposed]
         write_text(self.folder / f"{split}-probabilities.json", json.dumps(tables))
+        if proposed and (selection := proposed[0].selection):
+            write_text(self._selection, json.dumps(asdict(selection)))
 
     def read(self, split: str) -> list[Prediction]:
         documents = formats.read(self.folder / f"{split}.jsonl", purpose="predictions")
         tables = json.loads((self.folder / f"{split}-probabilities.json").read_bytes())
-        return [Prediction(*parts) for parts in zip(documents, tables, strict=True)]
+        selection = None
+        if self._selection.exists():
+            selection = Selection(**json.loads(self._selection.read_bytes()))
+        return [Prediction(*parts, selection) for parts in zip(documents, tables, strict=True)]
 
-    def finish(self, labels: list[str], knowledge: Knowledge, *, classifies: bool) -> None:
+    def finish(self, labels: list[str], knowledge: Knowledge, kind: ModelKind) -> None:
         """Written last: once it is there, the run is done."""
-        summary = {"labels": labels, "classifies": classifies, "knowledge": knowledge.to_json()}
+        summary = {"labels": labels, "kind": kind, "knowledge": knowledge.to_json()}
         write_text(self._summary, json.dumps(summary))
 
-    def model(self) -> tuple[list[str], Knowledge, bool]:
+    def model(self) -> tuple[list[str], Knowledge, ModelKind]:
         """Return what `finish` was given."""
         summary = json.loads(self._summary.read_bytes())
-        return summary["labels"], Knowledge.from_json(summary["knowledge"]), summary["classifies"]
+        return summary["labels"], Knowledge.from_json(summary["knowledge"]), summary["kind"]
 
 
 @dataclass(frozen=True)

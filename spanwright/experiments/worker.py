@@ -10,9 +10,9 @@ import yaml
 from filelock import FileLock
 
 import postprocess
+from datamodules.sentence_features import SentenceFeaturizer
 from datamodules.splits import Splits
 from lightning_modules.model_folder import load_module
-from lightning_modules.tagger import SequenceTagger
 from spanwright import console, training
 from spanwright.experiments.store import FAILURE, ORDER, PLANNED_DATA, Proposals
 from spanwright.training.config_files import Config, merge, read_config
@@ -71,12 +71,11 @@ def _propose(run: RunFolder, session: Session, splits: Splits) -> None:
     for split, documents in (("val", splits.val), ("test", splits.test)):
         proposals.write(split, module.propose(documents, session.datamodule.eval_batch_size))
         proposals.write_gold(split, "original", documents)
-        if isinstance(module, SequenceTagger):
+        if isinstance(module.featurizer, SentenceFeaturizer):
             flattened = [flatten(module.featurizer.segment(document)) for document in documents]
             proposals.write_gold(split, "flattened", flattened)
-    classifies = module.LABELS_GIVEN_SPANS
-    knowledge = postprocess.learn(splits.train, gazetteer=classifies)
-    proposals.finish(module.blueprint.labels, knowledge, classifies=classifies)
+    knowledge = postprocess.learn(splits.train, gazetteer=module.KIND != "tagger")
+    proposals.finish(module.blueprint.labels, knowledge, module.KIND)
 
 
 if __name__ == "__main__":

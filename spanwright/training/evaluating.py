@@ -91,6 +91,8 @@ def _write_results(model: SpanModule, origin: dict[str, Any], folder: Path) -> N
         print(f"\n{evaluation.rule_table()}")
     if "nesting_t" in evaluation.extras:
         print(f"The nesting rule's t, tuned on validation data: {evaluation.extras['nesting_t']}")
+    if "threshold" in evaluation.extras and not model.min_score:
+        print(f"The threshold, tuned on validation data: {evaluation.extras['threshold']}")
     if "flattened_f1" in evaluation.extras:
         print(f"F1 against flattened gold: {100 * evaluation.extras['flattened_f1']:.2f}")
     logger.info("Wrote metrics.json and predictions.jsonl to %s", folder)

@@ -173,7 +173,7 @@ def _record_end(run: RunFolder) -> None:
     if not run.best.exists():
         raise ConfigError("No epoch was run, so there is no model. Raise --trainer.max_epochs.")
     module, best = load_module(run.best), read_checkpoint(run.best).run
-    card = make_card(module.blueprint, best, classifies=module.LABELS_GIVEN_SPANS)
+    card = make_card(module.blueprint, best, classifies=module.KIND == "classifier")
     if not _holds(run.model, module):
         save_model_folder(module, run.model, {CARD: card})
     if best["score"]:

@@ -89,7 +89,10 @@ class _Parser(LightningArgumentParser):
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
         known = [name for action in self._actions for name in action.option_strings]
         unknown = re.search(r"(?:[Uu]nrecognized arguments: |[Oo]ption ')-*([^\s'=]+)", message)
-        close = difflib.get_close_matches(f"--{unknown[1]}", known, n=1) if unknown else []
+        # An option from a file is named apart from its section.
+        section = "".join(re.findall(r"Group '(\w+)' does not", message)[:1])
+        name = unknown and ".".join(filter(None, [section, unknown[1]]))
+        close = difflib.get_close_matches(f"--{name}", known, n=1) if name else []
         remedy = f"Did you mean {close[0]}?" if close else f"See `{self.prog} --help`."
         # For an optional value, jsonargparse lists each type that it tried, over many lines.
         tried = re.search(

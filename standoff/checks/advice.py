@@ -15,7 +15,7 @@ from standoff.formats.ptc import UNLABELLED
 
 # Shares of the spans, below which a case is more likely a slip than the corpus's design.
 _MANY_MULTI_LABELLED = 0.005
-_MANY_NESTED = 0.01
+_MANY_OVERLAPPING = 0.01
 
 _LONG_SPAN_WORDS = 12
 _FEWEST_DOCUMENTS = 10
@@ -74,18 +74,10 @@ def advise(
         # The config would otherwise test on its own benchmark.
         held_out = [] if "test" in roles else ["--data.test", "null", "--data.test_fraction", "0.1"]
         commands = [fit("pos", *held_out)]
-    elif findings["several_labels"].count >= _MANY_MULTI_LABELLED * total.spans:
-        notes.append(
-            "Some spans have several labels, of which a tagger would learn only one. Find spans "
-            "with a tagger and label them with a classifier, which learns from all. It gives each "
-            "found span one label, and several only to a span that its input lists several times."
-        )
-        untyped = ["--model.typed", "false", "--model.metric", "boundaries"]
-        commands = [
-            fit("tagger", *untyped, "--run_dir", "runs/find"),
-            fit("classifier", "--run_dir", "runs/label"),
-            "spanwright predict runs/find/model INPUT --classifier runs/label/model",
-        ]
+    elif reasons := _beyond_a_tagger(total, findings):
+        config = "nested"
+        notes.append(f"A tagger would lose spans, which this model keeps: {'; '.join(reasons)}.")
+        commands = [fit("nested")]
     else:
         notes.append(
             "A tagger finds these spans" + " and labels them" * (len(total.labels) > 1) + "."
@@ -101,11 +93,6 @@ def advise(
             notes.append("If spans will be given and need only labels, use --config classifier.")
         commands = [fit("tagger", *options)]
 
-    if (nested := len(findings["nested"].examples)) >= _MANY_NESTED * total.spans:
-        notes.append(
-            f"No model here finds nested spans, and {nested:,} ({nested / total.spans:.1%}) lie "
-            "inside another. A tagger learns and finds only the outer ones."
-        )
     if lines_are_sentences:
         notes.append("Each line looks like one sentence, so line breaks end sentences.")
     if len(roles) < len(_ROLES) and files[roles["train"]].documents < _FEWEST_DOCUMENTS:
@@ -119,6 +106,21 @@ def advise(
         notes.append(f"Left out of the command: {', '.join(unused)}.")
     notes.append("With no GPU, add --config cpu.")
     return Advice(config, notes, commands)
+
+
+def _beyond_a_tagger(total: Profile, findings: Findings) -> list[str]:
+    cases = [
+        (len(findings["nested"].examples), _MANY_OVERLAPPING, "lie inside another"),
+        (findings["several_labels"].count, _MANY_MULTI_LABELLED, "have several labels"),
+    ]
+    # Crossing spans of one label are taken for one stretch of text, and united.
+    if len(total.labels) > 1:
+        cases.append((len(findings["crossing"].examples), _MANY_OVERLAPPING, "cross another"))
+    return [
+        f"{count:,} ({count / total.spans:.1%}) {case}"
+        for count, many, case in cases
+        if count >= many * total.spans
+    ]
 
 
 def has_sentence_lines(documents: Iterable[Document]) -> bool:

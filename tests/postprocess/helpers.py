@@ -10,7 +10,7 @@ def classify(text, rows, labels, specs, knowledge=None):
     """Run rules on rows of start, end and probabilities."""
     document = Document("d", text, tuple(Span(start, end, "?") for start, end, _ in rows))
     prediction = Prediction(document, [probabilities for _, _, probabilities in rows])
-    rules = parse_rules(specs, labels=labels, for_classifier=True)
+    rules = parse_rules(specs, labels=labels, model="classifier")
     return apply_rules(prediction, rules, knowledge or Knowledge(), labels).spans
 
 

@@ -11,7 +11,7 @@ from tests.postprocess.helpers import seeded
 
 
 def fix(text, spans, **parameters):
-    rules = parse_rules([{"borders": parameters}], labels=["SPAN"], for_classifier=False)
+    rules = parse_rules([{"borders": parameters}], labels=["SPAN"], model="tagger")
     prediction = Prediction(Document("d", text, tuple(spans)))
     return apply_rules(prediction, rules, Knowledge(), ["SPAN"]).spans
 

@@ -106,7 +106,7 @@ def test_skipping_settled_pairs_gives_what_visiting_them_all_gives(scores, count
 def test_tuning_takes_the_best_t_that_is_closest_to_the_default(inner, truth, expected):
     gold = Document("d", "x" * 9, (Span(0, 4, truth), Span(0, 9, "Process")))
     specs = [{"nesting": {"t": "tune"}}]
-    rules = parse_rules(specs, labels=SCIENCE_LABELS, for_classifier=True)
+    rules = parse_rules(specs, labels=SCIENCE_LABELS, model="classifier")
     predictions = [Prediction(gold, [inner, [0, 1, 0]])]
     knowledge = Knowledge(nesting=SCIENCE)
     tuned = tune_t([gold], predictions, rules, knowledge, SCIENCE_LABELS, "scienceie")

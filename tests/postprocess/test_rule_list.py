@@ -8,8 +8,8 @@ from standoff.errors import ConfigError
 LABELS = ["Doubt", "Repetition", "Slogans", "1"]
 
 
-def parse(specs, labels=LABELS, for_classifier=True):
-    return parse_rules(specs, labels=labels, for_classifier=for_classifier)
+def parse(specs, labels=LABELS, model="classifier"):
+    return parse_rules(specs, labels=labels, model=model)
 
 
 def test_defaults_are_spelt_out():
@@ -46,9 +46,9 @@ def test_the_gazetteer_suits_a_model_with_no_repetition_label():
     ],
 )
 def test_a_rule_survives_being_saved(spec):
-    for_classifier = "borders" not in spec
-    [rule] = parse([spec], for_classifier=for_classifier)
-    assert parse([json.loads(json.dumps(rule.spec()))], for_classifier=for_classifier) == [rule]
+    model = "tagger" if "borders" in spec else "classifier"
+    [rule] = parse([spec], model=model)
+    assert parse([json.loads(json.dumps(rule.spec()))], model=model) == [rule]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_propaganda_rules_are_refused_for_other_labels(name):
 
 def test_a_tagger_has_only_borders():
     with pytest.raises(ConfigError, match=r"is for classifiers.*tagger are: borders\."):
-        parse(["nesting"], for_classifier=False)
+        parse(["nesting"], model="tagger")
 
 
 def test_rules_say_what_they_need_and_are_refused_without_it():

@@ -8,7 +8,7 @@ import torch
 from datamodules.features import EncodedCorpus
 from lightning_modules.model_folder import load_module
 from spanwright.audit import judges
-from spanwright.audit.suspects import find_suspects
+from spanwright.audit.disagreements import find_suspects
 from standoff import Document, Span, formats
 from standoff.fingerprints import fingerprints
 from tests.toy_corpus import make_documents

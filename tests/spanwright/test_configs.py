@@ -75,7 +75,7 @@ def test_tc_can_start_from_si_because_both_hold_out_the_same_articles(cli, bench
     assert [document.id for document in si] == [document.id for document in tc]
 
 
-@pytest.mark.parametrize("task", ["tagger", "classifier"])
+@pytest.mark.parametrize("task", ["tagger", "classifier", "nested"])
 def test_configs_for_own_data_keep_no_phrases_and_assume_no_labels(cli, task):
     config = resolved(cli, "--config", task)
     assert set(config["rules"]) <= {"duplicates"}
@@ -117,6 +117,11 @@ def test_an_overlay_can_differ_by_task_and_the_command_line_wins(cli):
     assert (chunking["model"]["learning_rate"], chunking["model"]["dropout"]) == (0.001, 0.4)
     assert chunking["trainer"]["max_epochs"] == 7
     assert resolved(cli, "--config", "mine.yaml")["trainer"]["max_epochs"] == 10
+
+
+def test_a_misspelt_option_in_a_file_is_matched_within_its_section(cli):
+    Path("mine.yaml").write_text("model: {hed: dense}\n")
+    assert "Did you mean --model.head?" in cli("fit", "--config", "mine.yaml", status=1).err
 
 
 @pytest.mark.parametrize("command", ["fit", "test"])

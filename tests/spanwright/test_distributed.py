@@ -119,6 +119,15 @@ def test_three_processes_train_a_classifier_as_one_does(cli, command, exact_argu
     assert alone == read_checkpoint(Path("three/checkpoints/best.ckpt")).run["score"]["f1"] > 0.9
 
 
+def test_two_processes_train_a_finder_as_one_does(cli, command, exact_arguments, nested_arguments):
+    arguments = [*nested_arguments, *exact_arguments[-6:], "--config", "3x1080"]
+    cli(*arguments, "--trainer.devices", 1, "--trainer.strategy", "auto", "--run_dir", "one")
+    run(*command, *arguments, "--trainer.devices", 2, "--run_dir", "two")
+    assert losses("two") == pytest.approx(losses("one"), rel=1e-2)
+    one, two = (read_checkpoint(Path(name, "checkpoints/best.ckpt")) for name in ("one", "two"))
+    assert two.blueprint.learned == one.blueprint.learned
+
+
 def test_the_slurm_script_resumes_on_three_nodes_with_a_sharded_optimizer(
     cli, exact_arguments, tmp_path
 ):

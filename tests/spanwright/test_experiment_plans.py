@@ -9,6 +9,7 @@ from spanwright.experiments.definition import read_experiment
 from spanwright.experiments.planning import Planner, distinct_runs
 from spanwright.locations import INSTALLED_IN, find_experiment, shipped_experiments
 from spanwright.training.config_files import read_config
+from spanwright.training.options import model_class
 from standoff import formats
 from tests.toy_corpus import make_documents
 
@@ -39,10 +40,8 @@ def test_every_shipped_experiment_resolves_for_three_cards(written, name):
         assert row.settings["trainer"]["devices"] == 3
         assert row.encoder == row.published_encoder
         # With no data, planning cannot check these.
-        classifies = row.settings["model"]["class_path"] == "SpanClassifier"
-        parse_rules(
-            row.settings["rules"], labels=["Repetition", "Doubt"], for_classifier=classifies
-        )
+        kind = model_class(row.settings).KIND
+        parse_rules(row.settings["rules"], labels=["Repetition", "Doubt"], model=kind)
 
 
 def test_the_papers_tables_have_their_settings_and_share_their_models(written):

@@ -81,14 +81,18 @@ variants:
   classifier: {base: classifier, start_from: tagger, rules: []}
   ruled: {like: classifier, rules: [gazetteer, nesting: {t: tune}]}
   averaged: {like: classifier, ensemble: true}
+  finder: {base: nested, start_from: tagger, rules: [borders]}
+  pooled: {like: finder, ensemble: true}
 published: {tagger: 91.5}
 """
     shown = trial(text).out
-    assert started == [f"{name}, seed {n}" for n in (1, 2) for name in ("tagger", "classifier")]
+    kinds = ("tagger", "classifier", "finder")
+    assert started == [f"{name}, seed {n}" for n in (1, 2) for name in kinds]
     assert shown == (RESULTS / "results.md").read_text(encoding="utf-8")
     assert "91.50 (FacebookAI/roberta-base)" in shown
 
     taggers, classifiers = models("SequenceTagger"), models("SpanClassifier")
+    finders = models("NestedSpanFinder")
     gold = formats.read(taggers[0] / "splits/test.jsonl")
     expected = {
         "1-tagger/seed-1": spanwright.load(taggers[0]),
@@ -96,6 +100,8 @@ published: {tagger: 91.5}
         "3-voted/ensemble": spanwright.load(taggers[0], ensemble=taggers[1:], rules=["borders"]),
         "4-classifier/seed-2": spanwright.load(classifiers[1]),
         "6-averaged/ensemble": spanwright.load(classifiers[0], ensemble=classifiers[1:]),
+        "7-finder/seed-2": spanwright.load(finders[1], rules=["borders"]),
+        "8-pooled/ensemble": spanwright.load(finders[0], ensemble=finders[1:], rules=["borders"]),
     }
     for name, model in expected.items():
         written = formats.read(RESULTS / f"predictions/{name}.jsonl")
@@ -114,6 +120,7 @@ published: {tagger: 91.5}
         *["tagger"] * 2,
         "",
         *["classifier"] * 2,
+        *["tagger"] * 2,
     ]
     gain = float(rows["voted"]["mean"]) - fmean(scores)
     assert float(rows["voted"]["difference"]) == pytest.approx(gain)
@@ -121,8 +128,8 @@ published: {tagger: 91.5}
     assert (RESULTS / "plot.png").read_bytes().startswith(b"\x89PNG")
 
     assert trial(text).out == shown
-    trial(text.replace("rules: [borders]", "model.head: dense"), "--seeds", 2, 1)
-    assert started[4:] == ["borders, seed 2", "borders, seed 1"]
+    trial(text.replace("rules: [borders]", "model.head: dense", 1), "--seeds", 2, 1)
+    assert started[6:] == ["borders, seed 2", "borders, seed 1"]
 
 
 def test_a_run_is_what_fit_makes_of_its_seed_and_records_how(cli, trial, started):

@@ -46,7 +46,7 @@ def test_every_family_exports_with_its_markers_and_span_layer(
     assert_predicts_alike("run", "onnx")
 
 
-@pytest.mark.parametrize("run", ["trained_run", "classifier_run"])
+@pytest.mark.parametrize("run", ["trained_run", "classifier_run", "nested_run"])
 def test_an_export_is_whole_and_predicts_as_the_original(cli, request, run):
     original = request.getfixturevalue(run)
     assert "scores are within" in cli("export", original, "deep/first").out

@@ -37,6 +37,11 @@ def test_a_tagger_learns_and_predicts_as_on_the_cpu(cli, fit_arguments, head, pr
     assert train_and_compare(cli, *fit_arguments, *options) > 0.9
 
 
+@pytest.mark.parametrize("precision", ["null", "32-true"])
+def test_a_finder_learns_and_predicts_as_on_the_cpu(cli, nested_arguments, precision):
+    assert train_and_compare(cli, *nested_arguments, "--trainer.precision", precision) > 0.9
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_classifies_as_on_the_cpu(cli, classifier_arguments, encoder, family):
     options = ("--model.encoder", encoder(family), "--model.max_length", 32)

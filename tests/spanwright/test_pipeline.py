@@ -33,7 +33,7 @@ def biased(run, folder, index):
     """Save a copy of a model that always gives one tag or label."""
     module = load_module(run)
     with torch.no_grad():
-        last = module.head.layers[-1] if module.LABELS_GIVEN_SPANS else module.head.projection
+        last = module.head.layers[-1] if module.KIND == "classifier" else module.head.projection
         last.bias[index] = 1000
     save_model_folder(module, folder)
     return folder
@@ -83,7 +83,7 @@ def test_models_that_do_not_go_together_are_refused(trained_run, untyped_run, cl
         spanwright.load(trained_run, ensemble=[classifier_run])
     with pytest.raises(ModelError, match="must be a tagger"):
         spanwright.load(classifier_run, classifier=trained_run)
-    with pytest.raises(ConfigError, match="classifiers are averaged"):
+    with pytest.raises(ConfigError, match="others are averaged"):
         spanwright.load(classifier_run, ensemble=[classifier_run], combine="vote")
 
 

@@ -108,7 +108,7 @@ def test_pairs_and_the_flat_ceiling_agree_with_enumeration(starts_and_lengths):
 def test_the_tagger_keeps_the_outer_span_where_the_inner_ones_would_score_more():
     report = check(document(("thin copper wire", "A"), ("thin", "B"), ("wire", "B")))
     assert (report["best_flat_f1"], report["training_tags_f1"]) == pytest.approx((0.8, 0.5))
-    assert any("No model here finds nested spans" in note for note in report["advice"]["notes"])
+    assert "2 (66.7%) lie inside another" in report["advice"]["notes"][0]
 
 
 def test_copies_of_a_text_are_found_whatever_their_spacing():
@@ -158,7 +158,9 @@ def test_the_command_gives_each_file_its_role():
     ("phrases", "config", "expected"),
     [
         ([("thin copper", "A"), ("copper wire", "A")], "tagger", "--model.overlaps union"),
-        ([("wire", "A"), ("wire", "B")], "tagger", "--classifier runs/label/model"),
+        ([("wire", "A"), ("wire", "B")], "nested", "--config nested"),
+        ([("copper wire", "A"), ("wire", "A")], "nested", "--config nested"),
+        ([("thin copper", "A"), ("copper wire", "B")], "nested", "--config nested"),
         ([(word, "NOUN") for word in ("ice", "melts")], "pos", "--data.test null"),
     ],
 )

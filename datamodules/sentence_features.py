@@ -1,0 +1,198 @@
+"""Documents to sentences of subword windows, for the models that find spans among words."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Generic, TypeVar
+
+import regex
+from torch import Tensor
+
+from datamodules.features import Batch, Example, Purpose
+from datamodules.padding import length_mask, padded
+from datamodules.subwords import Subwords, Window
+from datamodules.windows import plan_windows
+from standoff import UNTYPED, Document
+from standoff.document import Range
+from standoff.errors import ConfigError
+from standoff.scoring.names import LABEL_BLIND
+from standoff.segmentation import segment, trim, words_by_sentence
+
+logger = logging.getLogger(__name__)
+
+# In words. These bound the memory of one batch when a text has no sentence breaks.
+_LONGEST_SENTENCE = 20_000
+_LONGEST_TRAINING_SENTENCE = 512
+# The Treebank's spellings and typographic ones, as an encoder meets them in plain text.
+_PLAIN_WORDS = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"``": '"', "''": '"', "“": '"', "”": '"', "`": "'", "‘": "'", "—": "--", "…": "..."},
+}
+_COMPOUND = regex.compile(r"\p{L}-\p{L}")
+
+Gold = TypeVar("Gold")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence(Example, Generic[Gold]):
+    """A sentence, which is decoded as one sequence however many windows it needs.
+
+    Attributes:
+        ranges: Its words, in the document's text.
+        windows: Its encoder inputs.
+        first_subwords: For each word, a window and a position in that window.
+        gold: What the model should find in it; None when predicting.
+    """
+
+    ranges: Sequence[Range]
+    windows: list[Window]
+    first_subwords: list[tuple[int, int]]
+    gold: Gold | None
+
+    def offsets(self, text: str, first: int, stop: int) -> Range | None:
+        """Where some of its words are in the text, unless a file gave them and they are blank."""
+        start, end = trim(text, self.ranges[first][0], self.ranges[stop - 1][1])
+        return (start, end) if start < end else None
+
+
+@dataclass
+class SentenceFeaturizer(ABC, Generic[Gold]):
+    """Subclasses add the targets. The modules document the settings."""
+
+    subwords: Subwords
+    labels: list[str]
+    typed: bool
+    line_breaks_end_sentences: bool
+    treebank: bool
+
+    @abstractmethod
+    def gold(
+        self,
+        document: Document,
+        sentences: Sequence[Sequence[Range]],
+        changes: Counter[str],
+        purpose: Purpose,
+    ) -> list[Gold]:
+        """Return each sentence's targets, and count in `changes` what they cannot express."""
+
+    @abstractmethod
+    def collate_gold(self, gold: Sequence[Gold], word_mask: Tensor) -> Batch:
+        """Pad some sentences' targets."""
+
+    def segment(self, document: Document) -> Document:
+        return segment(
+            document,
+            line_breaks_end_sentences=self.line_breaks_end_sentences,
+            treebank=self.treebank,
+        )
+
+    def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[Sentence[Gold]]:
+        segmented = [self.segment(document) for document in documents]
+        distinct = {d.text[start:end] for d in segmented for start, end in d.words or ()}
+        by_form = self.subwords.split(map(self._form, distinct))
+        pieces = {word: by_form[self._form(word)] for word in distinct}
+        changes: Counter[str] = Counter()
+        longest = _LONGEST_TRAINING_SENTENCE if purpose == "training" else _LONGEST_SENTENCE
+        examples = []
+        for index, document in enumerate(segmented):
+            sentences = [
+                sentence[start : start + longest]
+                for sentence in words_by_sentence(document)
+                for start in range(0, len(sentence), longest)
+            ]
+            gold = (
+                None
+                if purpose == "prediction"
+                else self.gold(self._with_known_labels(document), sentences, changes, purpose)
+            )
+            for at, ranges in enumerate(sentences):
+                words = [pieces[document.text[start:end]] for start, end in ranges]
+                examples.append(self._sentence(index, ranges, words, gold[at] if gold else None))
+        if purpose == "training" and +changes:
+            logger.warning(
+                "Of %d training spans, %s. Scores use the spans as given.",
+                sum(len(document.spans) for document in documents),
+                "; ".join(f"{count} {change}" for change, count in (+changes).most_common()),
+            )
+        return examples
+
+    def collate(self, examples: Sequence[Sentence[Gold]]) -> Batch:
+        """Pad sentences into a batch.
+
+        Returns:
+            What `Subwords.pad` does, with a position for each word; ``word_mask`` and
+            ``word_index`` (into those positions), ``(sentences, words)``; and any targets.
+        """
+        windows_before = accumulate((len(example.windows) for example in examples), initial=0)
+        batch = self.subwords.pad(
+            [window for example in examples for window in example.windows],
+            (
+                (before + window, at)
+                for example, before in zip(examples, windows_before, strict=False)
+                for window, at in example.first_subwords
+            ),
+        )
+        lengths = [example.words for example in examples]
+        batch["word_mask"] = mask = length_mask(lengths, max(lengths))
+        batch["word_index"] = padded([range(sum(lengths))], mask)
+        gold = [example.gold for example in examples if example.gold is not None]
+        return batch | self.collate_gold(gold, mask) if gold else batch
+
+    def _form(self, word: str) -> str:
+        """Spell a word alike whether it comes from a Treebank file or from ordinary prose."""
+        if not self.treebank:
+            return word
+        return _PLAIN_WORDS.get(word) or word.replace("\\/", "/").replace("’", "'")
+
+    def _with_known_labels(self, document: Document) -> Document:
+        spans = (span if self.typed else replace(span, label=UNTYPED) for span in document.spans)
+        return replace(document, spans=tuple(s for s in spans if s.label in self.labels))
+
+    def _sentence(
+        self, document: int, ranges: Sequence[Range], words: list[list[int]], gold: Gold | None
+    ) -> Sentence[Gold]:
+        ids = [id for word in words for id in word]
+        firsts = list(accumulate(map(len, words[:-1]), initial=0))
+        capacity, text_start = self.subwords.capacity, self.subwords.text_start
+        starts, owners = plan_windows(len(ids), firsts, capacity)
+        return Sentence(
+            document=document,
+            subwords=len(ids),
+            words=len(words),
+            decisions=len(words),
+            ranges=ranges,
+            windows=[self.subwords.window(ids[start : start + capacity]) for start in starts],
+            first_subwords=[
+                (owner, text_start + first - starts[owner])
+                for first, owner in zip(firsts, owners, strict=True)
+            ],
+            gold=gold,
+        )
+
+
+def labels_to_find(documents: Sequence[Document], *, typed: bool, metric: str) -> list[str]:
+    labels = {span.label for document in documents for span in document.spans}
+    if typed or labels == {UNTYPED}:
+        return sorted(labels)
+    if metric not in LABEL_BLIND:
+        raise ConfigError(
+            f"An untyped model always scores 0 on {metric}, which compares labels. "
+            "Add --model.metric boundaries (or overlap)."
+        )
+    return [UNTYPED]
+
+
+def is_cut_as_treebank(documents: Sequence[Document]) -> bool:
+    """Raw text is later cut as the training words were, since only first subwords are read."""
+    words = [d.text[start:end] for d in documents for start, end in d.words or ()]
+    return sum(bool(_COMPOUND.search(word)) for word in words) > words.count("-")
+
+
+def gather_words(states: Tensor, batch: Batch) -> Tensor:
+    """Rejoin windows: ``(positions, hidden)`` states to ``(sentences, words, hidden)``."""
+    index = batch["word_index"]
+    # Unlike plain indexing, index_select has a repeatable backward pass on the CPU.
+    return states.index_select(0, index.flatten()).view(*index.shape, -1)

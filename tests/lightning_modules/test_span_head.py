@@ -1,0 +1,95 @@
+import math
+from itertools import combinations_with_replacement
+
+import pytest
+import torch
+from torch.nn.functional import gelu, logsigmoid
+
+from datamodules.nested_features import NestedFeaturizer
+from datamodules.padding import length_mask
+from lightning_modules.layers import span_head
+from lightning_modules.layers.span_head import SpanHead
+
+LENGTHS = [12, 1, 5]
+GOLD = [{(0, 11): [0], (0, 3): [1, 2], (9, 9): [2]}, {}, {(2, 4): [0]}]
+
+
+@pytest.fixture(params=[2**21, 100], ids=["whole", "two rows at a time"], autouse=True)
+def pairs_at_once(request, monkeypatch):
+    monkeypatch.setattr(span_head, "_PAIRS_AT_ONCE", request.param)
+
+
+def make(multi_label=False):
+    torch.manual_seed(0)
+    head = SpanHead(6, 3, dropout=0, multi_label=multi_label)
+    for parameter in (head.length_logit, head.length_vector):
+        torch.nn.init.normal_(parameter)
+    mask, states = length_mask(LENGTHS, max(LENGTHS)), 3 * torch.randn(3, max(LENGTHS), 6)
+    batch = NestedFeaturizer(None, list("abc"), True, False, False).collate_gold(GOLD, mask)
+    return head, states, batch | {"word_mask": mask}
+
+
+def enumerate_spans(head, states):
+    """Each span's logit and label logits, one at a time, from a sentence with no padding."""
+    features = head(states[None], torch.ones(1, len(states), dtype=torch.bool))
+    words = span_head._Words.of(features[0])
+    spans = {}
+    for first, last in combinations_with_replacement(range(len(states)), 2):
+        bin = sum(last - first + 1 > limit for limit in span_head._LENGTHS)
+        logit = words.opens[first, 0] + words.closes[last, 0] + head.length_logit[bin]
+        logit = logit + logsigmoid(words.leads_on[first:last]).sum()
+        logit = logit + words.query[first] @ words.key[last] / 8
+        hidden = words.as_first[first] + words.as_last[last] + head.length_vector[bin]
+        hidden = hidden + words.as_inner[first : last + 1].mean(dim=0)
+        spans[first, last] = logit, head.output(gelu(hidden))
+    return spans
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_the_loss_and_its_gradients_are_those_of_enumeration(multi_label):
+    head, states, batch = make(multi_label)
+    expected = []
+    for own, length, gold in zip(states, LENGTHS, GOLD, strict=True):
+        likelihood = 0
+        for place, (logit, labels) in enumerate_spans(head, own[:length]).items():
+            likelihood += logsigmoid(logit if place in gold else -logit)
+            if place in gold and multi_label:
+                signs = torch.tensor([1 if label in gold[place] else -1 for label in range(3)])
+                likelihood += logsigmoid(signs * labels).sum()
+            elif place in gold:
+                likelihood += labels.log_softmax(dim=0)[gold[place]].sum()
+        expected.append(-likelihood)
+    losses = head.loss(head(states, batch["word_mask"]), batch), torch.stack(expected)
+    torch.testing.assert_close(*losses)
+    gradients = [torch.autograd.grad(loss.sum(), list(head.parameters())) for loss in losses]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_the_best_ends_are_those_of_enumeration():
+    head, states, batch = make()
+    mask = batch["word_mask"]
+    logits, lasts = head.best_ends(head(states, mask), mask, 3)
+    assert logits[~mask].isneginf().all()
+    for sentence, length in enumerate(LENGTHS):
+        spans = enumerate_spans(head, states[sentence, :length])
+        for first in range(length):
+            own = {last: spans[first, last][0].item() for last in range(first, length)}
+            best = sorted(own, key=own.get, reverse=True)[:3]
+            assert lasts[sentence, first, : len(best)].tolist() == best
+            expected = [own[last] for last in best] + [-math.inf] * (3 - len(best))
+            assert logits[sentence, first].tolist() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_batch_with_no_span_reaches_every_parameter():
+    head, states, batch = make()
+    mask = batch["word_mask"]
+    batch |= NestedFeaturizer(None, list("abc"), True, False, False).collate_gold([{}] * 3, mask)
+    head.loss(head(states, mask), batch).sum().backward()
+    assert all(parameter.grad.isfinite().all() for parameter in head.parameters())
+
+
+def test_mixed_precision_changes_nothing():
+    head, states, batch = make()
+    exact = head.loss(head(states, batch["word_mask"]), batch)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert torch.equal(head.loss(head(states, batch["word_mask"]), batch), exact)
