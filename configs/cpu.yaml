@@ -29,6 +29,8 @@ for_task:
   nested:
     model: {head_learning_rate: 1.0e-3}
     trainer: {max_epochs: 6}
+  scienceie_nested:
+    model: {head_learning_rate: 1.0e-3}
   pos:
     trainer: {max_epochs: 6}
   wnut17:

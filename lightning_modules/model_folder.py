@@ -1,6 +1,5 @@
 """The model folder: safetensors weights, the tokenizer and one versioned JSON file."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -18,6 +17,7 @@ from lightning_modules.blueprint import Blueprint, check_version
 from lightning_modules.checkpoint import read_checkpoint
 from lightning_modules.onnx_encoder import OnnxRuntime
 from standoff.errors import ModelError
+from standoff.files import checksum
 
 DESCRIPTION = "spanwright.json"
 WEIGHTS = "model.safetensors"
@@ -55,7 +55,7 @@ def save_model_folder(
     for file in graph:
         shutil.copyfile(file, new / file.name)
     files = sorted(path for path in new.rglob("*") if path.is_file())
-    checksums = {path.relative_to(new).as_posix(): _checksum(path) for path in files}
+    checksums = {path.relative_to(new).as_posix(): checksum(path) for path in files}
     description = json.dumps({**blueprint.describe(), "files": checksums}, indent=1)
     (new / DESCRIPTION).write_text(description + "\n", encoding="utf-8")
     for name, text in (extras or {}).items():
@@ -140,11 +140,11 @@ def _read_description(folder: Path) -> tuple[Blueprint, list[str]]:
         description = json.loads((folder / DESCRIPTION).read_bytes())
         check_version(description, folder)
         tokenizer = {}
-        for name, checksum in description["files"].items():
+        for name, saved in description["files"].items():
             path = folder / name
             if not path.is_file():
                 raise _damaged(folder, f"{name} is missing")
-            if _checksum(path) != checksum:
+            if checksum(path) != saved:
                 raise _damaged(folder, f"{name} is not the file that was saved")
             if path.parent.name == TOKENIZER:
                 tokenizer[path.name] = path.read_bytes()
@@ -171,11 +171,6 @@ def _build(blueprint: Blueprint, path: Path, transformer: Any = None) -> SpanMod
 def _descendants(base: type) -> list[type[SpanModule]]:
     children: list[Any] = base.__subclasses__()
     return [known for child in children for known in (child, *_descendants(child))]
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _damaged(path: Path, problem: str) -> ModelError:

@@ -63,11 +63,13 @@ def prepare_training(
     data.encode("val", splits.val, module.featurizer)
 
 
+def inherited_options(kind: type[SpanModule], source_class: str) -> tuple[str, ...]:
+    """The options that a module must share with a model of the named class to start from it."""
+    return kind.ARCHITECTURE if source_class == kind.__name__ else ("encoder", "use_decoder")
+
+
 def inherited_settings(kind: type[SpanModule], source: Blueprint) -> dict[str, Any]:
-    """The settings that a module must share with the model that it starts from."""
-    same_kind = source.model_class == kind.__name__
-    names = kind.ARCHITECTURE if same_kind else ("encoder", "use_decoder")
-    return {name: source.settings[name] for name in names}
+    return {name: source.settings[name] for name in inherited_options(kind, source.model_class)}
 
 
 def _load_source(module: SpanModule, splits: Splits) -> SpanModule | None:

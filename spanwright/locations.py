@@ -13,33 +13,19 @@ _SAMPLE_PREFIX = "sample:"
 
 
 def shipped_configs() -> list[str]:
-    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
-
-
-def find_config(name: str) -> Path:
-    """Return the shipped config of that name, or else the file."""
-    if name in shipped_configs():
-        return _SHIPPED / f"{name}.yaml"
-    if Path(name).expanduser().is_file():
-        return Path(name).expanduser()
-    raise ConfigError(
-        f"--config {name}: no such file. The shipped configs are {', '.join(shipped_configs())}."
-    )
+    return _names(_SHIPPED)
 
 
 def shipped_experiments() -> list[str]:
-    return sorted(path.stem for path in _SHIPPED.glob("experiments/*.yaml"))
+    return _names(_SHIPPED / "experiments")
+
+
+def find_config(name: str) -> Path:
+    return _find(name, _SHIPPED, f"--config {name}")
 
 
 def find_experiment(name: str) -> Path:
-    """Return the shipped experiment of that name, or else the file."""
-    if name in shipped_experiments():
-        return _SHIPPED / "experiments" / f"{name}.yaml"
-    if Path(name).expanduser().is_file():
-        return Path(name).expanduser()
-    raise ConfigError(
-        f"{name}: no such file. The shipped experiments are {', '.join(shipped_experiments())}."
-    )
+    return _find(name, _SHIPPED / "experiments", name)
 
 
 def find_data(name: str) -> str:
@@ -51,3 +37,18 @@ def find_data(name: str) -> str:
         return str(samples[sample])
     root = os.environ.get("SPANWRIGHT_DATA") or "data"
     return str(Path(name.replace(_DATA_VARIABLE, root)).expanduser())
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.yaml"))
+
+
+def _find(name: str, shipped: Path, as_typed: str) -> Path:
+    """Return the shipped file of that name, or else the user's."""
+    if name in _names(shipped):
+        return shipped / f"{name}.yaml"
+    if Path(name).expanduser().is_file():
+        return Path(name).expanduser()
+    raise ConfigError(
+        f"{as_typed}: no such file. The shipped {shipped.name} are {', '.join(_names(shipped))}."
+    )

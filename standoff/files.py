@@ -1,5 +1,6 @@
 """Writing that leaves the old file or the new one, whenever the process dies."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -72,6 +73,11 @@ def write_folder(path: str | Path, texts: Mapping[str, str] | Iterable[tuple[str
 def is_taken(path: Path) -> bool:
     """Whether something other than an empty folder is there."""
     return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _partial(target: Path) -> Path:

@@ -3,19 +3,22 @@
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from datamodules.base import SpanDataModule
 from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_blueprint
+from lightning_modules.preparation import inherited_options
 from spanwright.experiments.definition import Experiment, Variant
 from spanwright.experiments.store import Run
 from spanwright.training.config_files import Config, is_task, merge, read_config, stack
 from spanwright.training.options import Session, model_class
 from spanwright.training.provenance import data_hashes
 from standoff.errors import ConfigError, SpanwrightError
+from standoff.files import checksum
 from standoff.fingerprints import fingerprints
 
 logger = logging.getLogger(__name__)
@@ -48,6 +51,16 @@ class Row:
     seen_texts: set[str]
 
 
+@dataclass(frozen=True)
+class _Data:
+    """A corpus, read once for all variants. If it is missing, its paths stand in for hashes."""
+
+    splits: Splits | None
+    hashes: dict[str, str]
+    training_texts: set[str]
+    held_out_texts: set[str]
+
+
 @dataclass
 class Planner:
     """Settings apply in the order base, variant, `overlays`, `options`.
@@ -66,7 +79,7 @@ class Planner:
     def __post_init__(self) -> None:
         if any(map(is_task, self.overlays)):
             raise ConfigError("--config takes overlays here. The experiment file names the task.")
-        self._splits: dict[str, Splits | None] = {}
+        self._data: dict[str, _Data] = {}
         self._sessions: dict[str, Session] = {}
 
     def plan(self, experiment: Experiment) -> list[Row]:
@@ -87,10 +100,8 @@ class Planner:
         session, settings = self._resolve(
             stack([*configs, *variant.changes, *self.overlays], default)
         )
-        splits = self._checked_splits(session, settings, variant)
-        paths = {str(name): str(path) for name, path in session.datamodule.paths.items()}
-        hashes = data_hashes(splits) if splits else paths
-        seen = fingerprints(splits.train) if splits else set()
+        data = self._checked_data(session, settings, variant)
+        seen = data.training_texts
         if settings["trainer"]["num_nodes"] != 1:
             raise ConfigError("Each of an experiment's runs takes one node.")
         if variant.ensemble and len(experiment.seeds) < 2:
@@ -101,8 +112,8 @@ class Planner:
         if variant.start_from is not None:
             if (source := earlier.get(variant.start_from)) is None:
                 raise ConfigError(f"List {variant.start_from!r}, which it starts from, before it.")
-            _check_start(source, type(session.model), settings, splits)
-            seen |= source.seen_texts
+            _check_start(source, type(session.model), settings, data)
+            seen = seen | source.seen_texts
             encoders, parents = (source.encoder, source.published_encoder), source.runs
         elif settings["model"]["init_from"]:
             encoders = (
@@ -111,16 +122,25 @@ class Planner:
 
         tracked = {"group": settings["wandb"]["group"] or experiment.name, "variant": variant.name}
         settings = merge(settings, {"wandb": tracked})
-        identity = [_essentials(settings), hashes]
-        runs = []
-        for seed, parent in zip(experiment.seeds, parents, strict=True):
+        runs = self._runs(variant, settings, data, zip(experiment.seeds, parents, strict=True))
+        return Row(variant, settings, encoders[0], encoders[1] or encoders[0], runs, seen)
+
+    def _runs(
+        self,
+        variant: Variant,
+        settings: Config,
+        data: _Data,
+        seeds_and_parents: Iterable[tuple[int, Run | None]],
+    ) -> list[Run]:
+        identity, runs = [_essentials(settings), data.hashes], []
+        for seed, parent in seeds_and_parents:
             key = _digest([identity, seed, parent and parent.path.name])
             own: Config = {"seed_everything": seed, "rules": [], "checkpoint_every": 0}
             if parent:
                 own["model"] = {"init_from": str(parent.model)}
             title = f"{variant.name}, seed {seed}"
-            runs.append(Run(self.folder / key, title, merge(settings, own), hashes, parent))
-        return Row(variant, settings, encoders[0], encoders[1] or encoders[0], runs, seen)
+            runs.append(Run(self.folder / key, title, merge(settings, own), data.hashes, parent))
+        return runs
 
     def _resolve(self, config: Config) -> tuple[Session, Config]:
         """Parsing is slow, so variants that differ only in their rules share it."""
@@ -131,28 +151,30 @@ class Planner:
         session = self._sessions[key]
         return session, {**session.settings, **({"rules": rules} if has_own_rules else {})}
 
-    def _checked_splits(
-        self, session: Session, settings: Config, variant: Variant
-    ) -> Splits | None:
-        data, module = session.datamodule, session.model
-        if (key := json.dumps({**settings["data"], "batch_size": 0})) not in self._splits:
-            missing = [path for path in data.paths.values() if path and not Path(path).exists()]
-            if skipped := missing and not self.needs_data:
-                logger.warning("%s is missing, so data and rules are not checked.", missing[0])
-            self._splits[key] = None if skipped else data.splits()
-        if (splits := self._splits[key]) is None:
-            return None
+    def _read(self, data: SpanDataModule) -> _Data:
+        missing = [path for path in data.paths.values() if path and not Path(path).exists()]
+        if missing and not self.needs_data:
+            logger.warning("%s is missing, so data and rules are not checked.", missing[0])
+            return _Data(None, {name: str(path) for name, path in data.paths.items()}, set(), set())
+        splits = data.splits()
+        held_out = fingerprints([*splits.val, *splits.test])
+        return _Data(splits, data_hashes(splits), fingerprints(splits.train), held_out)
+
+    def _checked_data(self, session: Session, settings: Config, variant: Variant) -> _Data:
+        if (key := json.dumps({**settings["data"], "batch_size": 0})) not in self._data:
+            self._data[key] = self._read(session.datamodule)
+        data, module = self._data[key], session.model
+        if (splits := data.splits) is None:
+            return data
         if not getattr(splits, variant.split):
             raise ConfigError("There is no test data. Give data.test, or report `split: val`.")
         if variant.gold == "flattened" and module.KIND == "classifier":
             raise ConfigError("A classifier cannot be scored against flattened gold.")
         module.parse_rules(settings["rules"], module.learn(splits.train)[0])
-        return splits
+        return data
 
 
-def _check_start(
-    source: Row, kind: type[SpanModule], settings: Config, splits: Splits | None
-) -> None:
+def _check_start(source: Row, kind: type[SpanModule], settings: Config, data: _Data) -> None:
     """Refuse now what `fit` would refuse or override once the source had been trained."""
     name, ours, theirs = source.variant.name, settings["model"], source.settings["model"]
     if ours["init_from"]:
@@ -160,13 +182,13 @@ def _check_start(
     source_kind = model_class(source.settings)
     if source_kind is not kind and source_kind.KIND == "classifier":
         raise ConfigError(f"{name!r} is a classifier, which only a classifier can start from.")
-    for option in kind.ARCHITECTURE if source_kind is kind else ["use_decoder"]:
+    for option in inherited_options(kind, source_kind.__name__):
         if option != "encoder" and ours[option] != theirs[option]:
             raise ConfigError(
                 f"It starts from {name!r}, so it keeps that model's {option}, {theirs[option]!r}. "
                 f"Give it the same, or add `like: {name}`."
             )
-    if splits and source.seen_texts & fingerprints([*splits.val, *splits.test]):
+    if source.seen_texts & data.held_out_texts:
         raise ConfigError(
             f"{name!r} trains on documents that this variant holds out. Give both the same splits."
         )
@@ -212,12 +234,8 @@ def _essentials(settings: Config) -> Config:
 def _content(path: Path) -> list[str]:
     # Of a run's folder only the model counts, and of a model not its card.
     path = path / "model" if (path / "model").is_dir() else path
-    hashes = []
-    for part in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
-        if part.is_file() and part.suffix != ".md":
-            with part.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return hashes
+    parts = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    return [checksum(part) for part in parts if part.is_file() and part.suffix != ".md"]
 
 
 def _digest(value: object) -> str:

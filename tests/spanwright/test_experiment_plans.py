@@ -35,7 +35,7 @@ def written(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_every_shipped_experiment_resolves_for_three_cards(written, name):
     rows = plan(find_experiment(name), "3x1080")
-    assert any(row.variant.published for row in rows.values())
+    assert any(row.variant.published for row in rows.values()) != (name == "findings_nested")
     for row in rows.values():
         assert row.settings["trainer"]["devices"] == 3
         assert row.encoder == row.published_encoder
@@ -135,7 +135,10 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
         ("variants:\n  a: {start_from: b}\n  b:", "before it"),
         ("variants:\n  a:\n  b: {start_from: a, model.head: dense}", "keeps that model's head"),
-        ("variants:\n  a: {base: classifier}\n  b: {start_from: a}", "is neither"),
+        (
+            "variants:\n  a: {base: classifier}\n  b: {start_from: a}",
+            "only a classifier can start from",
+        ),
         ("variants:\n  a:\n  b: {start_from: a, data.split_seed: 1}", "holds out"),
         ("variants:\n  a:\n  b: {trainer: {accelerator: gpu, devices: 99}}", "cannot be used here"),
         ("variants:\n  a: {like: b}\n  b:", "not listed before"),
