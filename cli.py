@@ -111,6 +111,7 @@ def _predict_options(parser: ArgumentParser) -> None:
         help="default: by the output's suffix; marked in a terminal and jsonl in a pipe",
     )
     add("--min_score", type=float, default=0.0, help="drop spans less probable than this")
+    add("--threshold", type=float, help="in place of the tuned one; lower finds more spans")
     add("--rules", help="post-processing in place of the models' own, as a YAML list; [] for none")
     for option, purpose in (
         ("--ensemble", "another member, with the same labels"),
@@ -120,7 +121,7 @@ def _predict_options(parser: ArgumentParser) -> None:
     add(
         "--combine",
         choices=["union", "vote"],
-        help="how taggers combine (default: union if untyped, otherwise vote)",
+        help="combine members' final spans (default: average their probabilities, if they can be)",
     )
     add("--shard", default="0/1", metavar="I/N", help="every Nth document, from the Ith (from 0)")
     add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")

@@ -6,6 +6,7 @@ model:
   encoder: FacebookAI/roberta-base
   head: crf
   scheme: BIO
+  decoding: marginals
   learning_rate: 5.0e-5
   head_learning_rate: 3.0e-3
   warmup: 0.1

@@ -12,6 +12,7 @@ from torch import Tensor
 from datamodules.features import Batch, Purpose
 from datamodules.padding import padded
 from datamodules.sentence_features import Sentence, SentenceFeaturizer
+from postprocess.selection import SCORE_DIGITS
 from standoff import Document, Span
 from standoff.alignment import Overlaps, align
 from standoff.document import Range
@@ -84,7 +85,7 @@ class TaggingFeaturizer(SentenceFeaturizer[list[int]]):
     def spans(self, text: str, sentence: TaggedSentence, predicted: TaggedWords) -> list[Span]:
         """Read spans off a sentence's tags, scoring each by its probability."""
         return [
-            Span(*offsets, label, round(predicted.probability(first, stop), 6))
+            Span(*offsets, label, round(predicted.probability(first, stop), SCORE_DIGITS))
             for first, stop, label in decode_tags([self.tags[tag] for tag in predicted.tags])
             if (offsets := sentence.offsets(text, first, stop))
         ]

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, ClassVar, cast
 
@@ -26,6 +26,7 @@ from lightning_modules.metrics import score_documents
 from lightning_modules.optimization import linear_schedule, make_optimizer
 from lightning_modules.side_by_side import LANES, is_worth_lanes, side_by_side
 from postprocess import ModelKind, Prediction, Rule, RuleSpec
+from postprocess.selection import Selection
 from standoff import Document
 from standoff.errors import ConfigError
 from standoff.progress import progress_bar
@@ -143,9 +144,11 @@ class SpanModule(LightningModule, ABC):
         """The encoder's layer that the head reads besides the last."""
         return -1
 
-    def tune(self, gold: Sequence[Document], proposed: Sequence[Prediction]) -> list[Prediction]:
-        """Fit to the validation data what gradients do not, and return the proposals under it."""
-        return list(proposed)
+    @property
+    def selection(self) -> Selection | None:
+        """How its output is chosen, if it proposes candidates."""
+        saved = self.blueprint.learned.get("selection")
+        return Selection(**saved) if saved else None
 
     def extra_figures(
         self, gold: Sequence[Document], predicted: Sequence[Document]
@@ -179,6 +182,15 @@ class SpanModule(LightningModule, ABC):
         rules, knowledge = self.parse_rules(specs, self.blueprint.labels), self.blueprint.knowledge
         postprocess.check_rules(rules, replace(knowledge, tuned_t=0.0) if will_tune else knowledge)
         self.rules = rules
+
+    def use_threshold(self, threshold: float) -> None:
+        if (selection := self.selection) is None:
+            raise ConfigError(
+                "Only finders, and taggers trained with --model.decoding marginals, have a "
+                "threshold. To drop unlikely spans, use --min_score."
+            )
+        learned = {**self.blueprint.learned, "selection": asdict(selection.at(threshold))}
+        self.blueprint = replace(self.blueprint, learned=learned)
 
     def parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:
         return postprocess.parse_rules(specs, labels=labels, model=self.KIND)
@@ -293,15 +305,10 @@ class SpanModule(LightningModule, ABC):
         gold, metric = corpus.documents, self.hparams["metric"]
         decisions = sum(corpus.examples[at].decisions for at in results)
         extras = {"loss": sum(loss for _, loss in results.values()) / max(1, decisions)}
-        if self.trainer.state.fn == "fit":
-            proposed = self.tune(gold, proposed)
-        if split == "val" and postprocess.needs_tuning(self.rules):
-            known = self.blueprint
-            tuned = postprocess.tune_t(
-                gold, proposed, self.rules, known.knowledge, known.labels, metric
-            )
-            # Saved with the next checkpoint, so each has the value that suits its weights.
-            self.blueprint = replace(known, knowledge=tuned)
+        if split == "val":
+            proposed = self._tune(gold, proposed, is_whole=len(results) == len(corpus.examples))
+        if selection := self.selection:
+            extras["threshold"] = selection.threshold
         if postprocess.needs_tuning(self.rules):
             extras["nesting_t"] = self.blueprint.knowledge.tuned_t or 0.0
         # The best checkpoint is chosen before post-processing.
@@ -314,6 +321,21 @@ class SpanModule(LightningModule, ABC):
         )
         # For callbacks that monitor a figure. `History` sends them to the loggers.
         self.log_dict(self.evaluation.figures(split), logger=False, sync_dist=True, reduce_fx="max")
+
+    def _tune(
+        self, gold: Sequence[Document], proposed: list[Prediction], *, is_whole: bool
+    ) -> list[Prediction]:
+        """The next checkpoint saves the results, so each has those that suit its weights."""
+        labels, metric = self.blueprint.labels, self.hparams["metric"]
+        # `validate` scores the model as saved. Examples that were not run would pass for misses.
+        is_training = self.trainer.state.fn == "fit" and not self.trainer.sanity_checking
+        if self.selection and is_training and is_whole:
+            self.use_threshold(postprocess.tune_threshold(gold, proposed, labels, metric))
+            proposed = [replace(each, selection=self.selection) for each in proposed]
+        known = self.blueprint.knowledge
+        tuned = postprocess.tune_t(gold, proposed, self.rules, known, labels, metric)
+        self.blueprint = replace(self.blueprint, knowledge=tuned)
+        return proposed
 
     def run(
         self,

@@ -5,37 +5,27 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
-import postprocess
 from datamodules.features import Batch, EncodedCorpus
-from datamodules.nested_features import NestedFeaturizer, NestedSentence
+from datamodules.nested_features import NestedFeaturizer
 from datamodules.sentence_features import gather_words, is_cut_as_treebank, labels_to_find
 from lightning_modules.base import SpanModule
+from lightning_modules.candidates import CandidateSpan, by_sentence, propose_candidates
 from lightning_modules.layers.span_head import SpanHead
 from postprocess import Prediction
-from postprocess.prediction import SCORE_DIGITS
 from postprocess.selection import LEAST_SCORE, Selection, Structure, learn_selection
-from standoff import UNTYPED, Document, Span
-from standoff.document import Range
+from standoff import Document, Span
 
 logger = logging.getLogger(__name__)
 
 _LEAST_LOGIT = math.log(LEAST_SCORE / (1 - LEAST_SCORE))
 _FEWEST_ENDS = 8
-
-
-class Candidate(NamedTuple):
-    """A run of words, the logit of its being a span, and its labels' probabilities if it is."""
-
-    first: int
-    last: int
-    logit: float
-    labels: list[float]
+_CHECKED_LENGTHS = 8
 
 
 class NestedSpanFinder(SpanModule):
@@ -65,7 +55,7 @@ class NestedSpanFinder(SpanModule):
 
     @property
     def selection(self) -> Selection:
-        return Selection(**self.blueprint.learned["selection"])
+        return cast(Selection, super().selection)
 
     def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
         typed = self.hparams["typed"]
@@ -127,13 +117,13 @@ class NestedSpanFinder(SpanModule):
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         return self.head.loss(scores, batch)
 
-    def decode(self, scores: Tensor, batch: Batch) -> list[list[Candidate]]:
+    def decode(self, scores: Tensor, batch: Batch) -> list[list[CandidateSpan]]:
         ends = self.blueprint.learned["ends_per_start"]
         logits, lasts = self.head.best_ends(scores, batch["word_mask"], ends)
         sentences, firsts, _ = likely = torch.where(logits >= _LEAST_LOGIT)
         return self._candidates(scores, sentences, firsts, lasts[likely], logits[likely])
 
-    def assess(self, scores: Tensor, batch: Batch) -> list[list[Candidate]]:
+    def assess(self, scores: Tensor, batch: Batch) -> list[list[CandidateSpan]]:
         """Return each sentence's gold spans as the model sees them, however unlikely."""
         firsts, lasts = batch["firsts"], batch["lasts"]
         logits = self.head.span_logits(scores, batch["word_mask"], firsts, lasts)
@@ -142,56 +132,31 @@ class NestedSpanFinder(SpanModule):
 
     def _candidates(
         self, scores: Tensor, sentences: Tensor, firsts: Tensor, lasts: Tensor, logits: Tensor
-    ) -> list[list[Candidate]]:
+    ) -> list[list[CandidateSpan]]:
         """Label spans, given as ``(spans,)`` columns, and group them by sentence."""
         label_logits = self.head.label_logits(scores, sentences, firsts, lasts)
         labels = self.head.label_log_probabilities(label_logits).exp()
-        columns = (column.tolist() for column in (sentences, firsts, lasts, logits, labels))
-        found: list[list[Candidate]] = [[] for _ in range(len(scores))]
-        for sentence, *candidate in zip(*columns, strict=True):
-            found[sentence].append(Candidate(*candidate))
-        return found
+        # In double precision, so that an audit can tell a likely span from a certain one.
+        columns = (sentences, firsts, lasts, logits.cpu().double().sigmoid(), labels)
+        return by_sentence(len(scores), zip(*(each.tolist() for each in columns), strict=True))
 
     def choices(self, scores: Tensor, batch: Batch) -> list[Tensor]:
-        """For each word: no span, or the likeliest that starts there, with each of the labels."""
-        mask = batch["word_mask"]
-        logits, lasts = (best.squeeze(2)[mask] for best in self.head.best_ends(scores, mask, 1))
-        sentences, firsts = torch.where(mask)
-        label_logits = self.head.label_logits(scores, sentences, firsts, lasts)
-        joint = logsigmoid(logits).unsqueeze(1) + self.head.label_log_probabilities(label_logits)
-        nothing = joint.new_full((len(joint), 1), math.log(self.selection.threshold))
-        return list(torch.cat([nothing, joint], dim=1).split_with_sizes(mask.sum(dim=1).tolist()))
+        """For each word: no span, or a short one that starts there, by length and label."""
+        mask, extents = batch["word_mask"], torch.arange(_CHECKED_LENGTHS, device=scores.device)
+        sentences, words = mask.shape
+        firsts = torch.arange(words, device=scores.device).repeat_interleave(len(extents))
+        firsts = firsts.expand(sentences, -1)
+        wanted = firsts + extents.repeat(words)
+        lasts = wanted.minimum(mask.sum(dim=1, keepdim=True) - 1).maximum(firsts)
+        found = logsigmoid(self.head.span_logits(scores, mask, firsts, lasts)).unsqueeze(2)
+        label_logits = self.head.padded_label_logits(scores, firsts, lasts)
+        joint = found + self.head.label_log_probabilities(label_logits)
+        # Past the sentence's end there is no span.
+        joint = joint.where((lasts == wanted).unsqueeze(2), _LEAST_LOGIT).view(sentences, words, -1)
+        rows = pad(joint, (1, 0), value=math.log(self.selection.threshold))
+        return [own[present] for own, present in zip(rows, mask, strict=True)]
 
     def assemble(
-        self, corpus: EncodedCorpus, outputs: Mapping[int, list[Candidate]]
+        self, corpus: EncodedCorpus, outputs: Mapping[int, list[CandidateSpan]]
     ) -> list[Prediction]:
-        found: list[dict[Range, Candidate]] = [{} for _ in corpus.documents]
-        for index, candidates in outputs.items():
-            sentence = cast(NestedSentence, corpus.examples[index])
-            text = corpus.documents[sentence.document].text
-            # Blank words can give two candidates the same offsets. The likelier stays.
-            for candidate in sorted(candidates, key=lambda each: each.logit):
-                if offsets := sentence.offsets(text, candidate.first, candidate.last + 1):
-                    found[sentence.document][offsets] = candidate
-        predictions, selection = [], self.selection
-        for document, by_offsets in zip(corpus.documents, found, strict=True):
-            ordered = sorted(by_offsets.items())
-            spans = tuple(
-                Span(*offsets, UNTYPED, round(1 / (1 + math.exp(-each.logit)), SCORE_DIGITS))
-                for offsets, each in ordered
-            )
-            rows = [each.labels for _, each in ordered]
-            predictions.append(Prediction(replace(document, spans=spans), rows, selection))
-        return predictions
-
-    def tune(self, gold: Sequence[Document], proposed: Sequence[Prediction]) -> list[Prediction]:
-        known = self.blueprint
-        best = postprocess.tune_threshold(gold, proposed, known.labels, self.hparams["metric"])
-        selection = replace(self.selection, threshold=best)
-        self.blueprint = replace(known, learned={**known.learned, "selection": asdict(selection)})
-        return [replace(each, selection=selection) for each in proposed]
-
-    def extra_figures(
-        self, gold: Sequence[Document], predicted: Sequence[Document]
-    ) -> dict[str, float]:
-        return {"threshold": self.min_score or self.selection.threshold}
+        return propose_candidates(corpus, outputs, self.selection)

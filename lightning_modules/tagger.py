@@ -1,8 +1,8 @@
 """The module that finds flat spans by tagging words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, cast
+from dataclasses import asdict, replace
+from typing import Any, Literal, cast
 
 from torch import Tensor
 
@@ -10,9 +10,11 @@ from datamodules.features import Batch, EncodedCorpus
 from datamodules.sentence_features import gather_words, is_cut_as_treebank, labels_to_find
 from datamodules.tagging_features import TaggedSentence, TaggedWords, TaggingFeaturizer, TagScheme
 from lightning_modules.base import SpanModule
+from lightning_modules.candidates import CandidateSpan, by_sentence, propose_candidates
 from lightning_modules.layers.tagging_heads import HeadName, TaggingHead
 from lightning_modules.metrics import score_documents
 from postprocess import Prediction
+from postprocess.selection import Selection
 from standoff import Document, Span
 from standoff.alignment import Overlaps, flatten
 from standoff.errors import ConfigError
@@ -27,6 +29,9 @@ class SequenceTagger(SpanModule):
         typed: Whether spans keep their labels. With false, all are labelled SPAN.
         overlaps: What is trained on where gold spans overlap: the longest, or their union.
         lstm_size: The BiLSTM's hidden size in each direction.
+        decoding: Output the spans of the best tag path, or those whose marginal probability
+            reaches a threshold tuned on validation data. For the overlap metric, those are the
+            runs of words that are likely to lie within a span.
         report_flattened: Also report flattened_f1, against gold whose nested and neighbouring
             spans are fused.
     """
@@ -45,6 +50,7 @@ class SequenceTagger(SpanModule):
         typed: bool = True,
         overlaps: Overlaps = "longest",
         lstm_size: int = 256,
+        decoding: Literal["path", "marginals"] = "path",
         report_flattened: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -55,7 +61,13 @@ class SequenceTagger(SpanModule):
     def learn(self, documents: Sequence[Document]) -> tuple[list[str], dict[str, Any]]:
         typed, metric = self.hparams["typed"], self.hparams["metric"]
         labels = labels_to_find(documents, typed=typed, metric=metric)
-        return labels, {"treebank": is_cut_as_treebank(documents)}
+        learned: dict[str, Any] = {"treebank": is_cut_as_treebank(documents)}
+        # Where every word needs a label, a threshold could only take some away.
+        if self.hparams["decoding"] == "marginals" and self.hparams["scheme"] != "words":
+            unites = metric == "overlap"
+            selection = Selection("crossing" if unites else "flat", False, unites=unites)
+            learned["selection"] = asdict(selection)
+        return labels, learned
 
     def label_axes(self) -> dict[str, list[Sequence[object]]]:
         tags, inputs = self.featurizer.tags, range(self.head.projection.in_features)
@@ -95,15 +107,23 @@ class SequenceTagger(SpanModule):
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         return self.head.loss(scores, batch["tags"], batch["word_mask"])
 
-    def decode(self, scores: Tensor, batch: Batch) -> list[TaggedWords]:
-        return self.head.decode(scores, batch["word_mask"])
+    def decode(self, scores: Tensor, batch: Batch) -> list[TaggedWords] | list[list[CandidateSpan]]:
+        if (selection := self.selection) is None:
+            return self.head.decode(scores, batch["word_mask"])
+        marginals = self.head.marginals(scores, batch["word_mask"])
+        rows: list[tuple[Any, ...]] = []
+        for *places, joint in marginals.pieces() if selection.unites else marginals.spans():
+            found = joint.sum(axis=1)
+            columns = (*places, found.clip(0, 1), joint / found[:, None])
+            rows += zip(*(column.tolist() for column in columns), strict=True)
+        return by_sentence(len(scores), rows)
 
     def choices(self, scores: Tensor, batch: Batch) -> list[Tensor]:
         return [row[mask] for row, mask in zip(scores, batch["word_mask"], strict=True)]
 
-    def assemble(
-        self, corpus: EncodedCorpus, outputs: Mapping[int, TaggedWords]
-    ) -> list[Prediction]:
+    def assemble(self, corpus: EncodedCorpus, outputs: Mapping[int, Any]) -> list[Prediction]:
+        if selection := self.selection:
+            return propose_candidates(corpus, outputs, selection)
         spans: list[list[Span]] = [[] for _ in corpus.documents]
         for index in sorted(outputs):
             sentence = cast(TaggedSentence, corpus.examples[index])

@@ -7,8 +7,9 @@ from typing import TypeGuard
 from postprocess.borders import Borders
 from postprocess.candidates import Ballot, gather_candidates
 from postprocess.knowledge import Knowledge
-from postprocess.prediction import SCORE_DIGITS, Prediction
+from postprocess.prediction import Prediction, best_first
 from postprocess.rule import ClassifierRule, Rule, TaggerRule
+from postprocess.selection import SCORE_DIGITS, Selection, join_pieces
 from standoff.document import Document, Span
 
 
@@ -22,7 +23,9 @@ def apply_rules(
     """
     document, probabilities = prediction.document, prediction.probabilities
     if prediction.selection:
-        return replace(document, spans=_select(prediction, rules, knowledge, labels))
+        return replace(
+            document, spans=_select(prediction, prediction.selection, rules, knowledge, labels)
+        )
     if probabilities is None and _are_for_taggers(rules):
         for rule in rules:
             document = rule.apply(document)
@@ -36,43 +39,49 @@ def apply_rules(
 
 
 def _select(
-    prediction: Prediction, rules: Sequence[Rule], knowledge: Knowledge, labels: Sequence[str]
+    prediction: Prediction,
+    selection: Selection,
+    rules: Sequence[Rule],
+    knowledge: Knowledge,
+    labels: Sequence[str],
 ) -> tuple[Span, ...]:
-    """Choose among a finder's candidates. Rules then change their labels, and lastly borders."""
-    document, selection = prediction.document, prediction.selection
-    assert selection and prediction.probabilities is not None, "a finder gives both"
-    candidates = {
-        (span.start, span.end): (span.score or 0, row)
-        for span, row in zip(document.spans, prediction.probabilities, strict=True)
-        if (span.score or 0) >= selection.threshold
-    }
-    scores = {
-        (*offsets, label): round(found * probability, SCORE_DIGITS)
-        for offsets, (found, row) in candidates.items()
-        for label, probability in zip(labels, row, strict=True)
-    }
-    likely = [Span(*key, score) for key, score in scores.items() if score >= selection.threshold]
-    spans = selection.admit(_best_first(likely))
-
+    """Choose among candidates. Rules then change their labels, and lastly borders."""
+    document = prediction.document
+    spans = prediction.likely_spans(selection, labels)
+    if selection.unites:
+        spans = join_pieces(document.text, spans)
+    spans = [span for span in spans if (span.score or 0) >= prediction.min_score]
     if for_labels := [rule for rule in rules if isinstance(rule, ClassifierRule)]:
-        rows = [candidates[span.start, span.end][1] for span in spans]
-        ballot = Ballot(document.text, labels, gather_candidates(spans, rows))
-        for candidate in ballot.candidates:
-            candidate.places = len(candidate.copies)
-        spans = [
-            replace(span, score=scores[span.start, span.end, span.label])
-            for span in _label(spans, ballot, for_labels, knowledge)
-        ]
+        spans = _relabel(spans, prediction, for_labels, knowledge, labels)
     for rule in rules:
         if isinstance(rule, TaggerRule):
             layers = (replace(document, spans=layer) for layer in _flat_layers(spans))
             moved = [span for layer in layers for span in rule.apply(layer).spans]
-            spans = selection.admit(_best_first(moved))
+            spans = selection.admit(best_first(moved))
     return tuple(sorted(spans, key=lambda span: (span.start, -span.end)))
 
 
-def _best_first(spans: Sequence[Span]) -> list[Span]:
-    return sorted(spans, key=lambda span: (-(span.score or 0), span.start, span.end))
+def _relabel(
+    spans: Sequence[Span],
+    prediction: Prediction,
+    rules: Sequence[ClassifierRule],
+    knowledge: Knowledge,
+    labels: Sequence[str],
+) -> list[Span]:
+    """Treat chosen candidates as a classifier's spans, each keeping its number of labels."""
+    offsets = [(span.start, span.end) for span in prediction.document.spans]
+    rows = dict(zip(offsets, prediction.probabilities or (), strict=True))
+    found = dict(zip(offsets, prediction.document.spans, strict=True))
+    candidates = gather_candidates(spans, [rows[span.start, span.end] for span in spans])
+    for candidate in candidates:
+        candidate.places = len(candidate.copies)
+
+    def score(span: Span) -> float:
+        share = rows[span.start, span.end][labels.index(span.label)]
+        return round((found[span.start, span.end].score or 0) * share, SCORE_DIGITS)
+
+    ballot = Ballot(prediction.document.text, labels, candidates, are_given=False)
+    return [replace(span, score=score(span)) for span in _label(spans, ballot, rules, knowledge)]
 
 
 def _flat_layers(spans: Sequence[Span]) -> list[tuple[Span, ...]]:

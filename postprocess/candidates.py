@@ -41,11 +41,16 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Ballot:
-    """One document's candidates, in the order of their offsets."""
+    """One document's candidates, in the order of their offsets.
+
+    Attributes:
+        are_given: False if a model found them, and so may have found one phrase in two extents.
+    """
 
     text: str
     labels: Sequence[str]
     candidates: Sequence[Candidate]
+    are_given: bool = True
 
     def phrase(self, candidate: Candidate) -> str:
         return self.text[candidate.start : candidate.end]

@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Literal
 
-from postprocess.prediction import SCORE_DIGITS, Prediction, mean_distribution
+from postprocess.prediction import Prediction, mean_distribution
+from postprocess.rule import ModelKind
+from postprocess.selection import SCORE_DIGITS, Selection
 from standoff.document import UNTYPED, Document, Range, Span
 from standoff.spans import merge_overlapping
 
@@ -52,12 +55,18 @@ def vote(members: Sequence[Document]) -> Document:
 COMBINATIONS = {"union": unite, "vote": vote}
 
 
-def default_combination(labels: Sequence[str]) -> str:
-    return "union" if list(labels) == [UNTYPED] else "vote"
+def default_combination(
+    kind: ModelKind, labels: Sequence[str], selections: Sequence[Selection | None]
+) -> Literal["average", "union", "vote"]:
+    """Probabilities are averaged wherever all members give them for the same kind of thing."""
+    shapes = {selection and selection.at(1) for selection in selections}
+    if kind == "classifier" or (len(shapes) == 1 and None not in shapes):
+        return "average"
+    return "union" if kind == "tagger" and list(labels) == [UNTYPED] else "vote"
 
 
 def average(members: Sequence[Prediction]) -> Prediction:
-    """Average the probabilities of classifiers, or finders, with the same list of labels."""
+    """Average the probabilities of classifiers, or candidates, with the same list of labels."""
     documents = [member.document for member in members]
     _check_same_text(documents)
     if all(member.selection for member in members):
@@ -70,7 +79,7 @@ def average(members: Sequence[Prediction]) -> Prediction:
 
 
 def _pool(members: Sequence[Prediction]) -> Prediction:
-    """Average finders' candidates, with 0 where a member has none, and their thresholds too."""
+    """Average candidates, with 0 where a member has none, and their thresholds too."""
     if len(members) == 1:
         return members[0]
     votes: defaultdict[Range, list[tuple[float, Sequence[float]]]] = defaultdict(list)
@@ -86,7 +95,7 @@ def _pool(members: Sequence[Prediction]) -> Prediction:
         rows.append([math.fsum(column) / total for column in zip(*joint, strict=True)])
     selections = [member.selection for member in members if member.selection]
     threshold = round(fmean(each.threshold for each in selections), SCORE_DIGITS)
-    selection = replace(selections[0], threshold=threshold)
+    selection = selections[0].at(threshold)
     return Prediction(replace(members[0].document, spans=tuple(spans)), rows, selection)
 
 

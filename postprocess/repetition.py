@@ -9,6 +9,8 @@ from postprocess.keys import repetition_key
 from postprocess.knowledge import Knowledge
 from postprocess.parameters import Parameters
 from postprocess.rule import ClassifierRule
+from standoff.document import Range
+from standoff.spans import merge_overlapping
 
 REPETITION_LABEL = "Repetition"
 # A score of 1 could be overturned by a gazetteer bonus or a hashtag.
@@ -41,12 +43,16 @@ class Repetition(ClassifierRule):
     def apply(self, ballot: Ballot, knowledge: Knowledge) -> None:
         label = ballot.labels.index(self.label)
         keys = [repetition_key(ballot.phrase(candidate)) for candidate in ballot.candidates]
-        starts: defaultdict[str, set[int]] = defaultdict(set)
+        places: defaultdict[str, list[Range]] = defaultdict(list)
         for candidate, key in zip(ballot.candidates, keys, strict=True):
-            starts[key].add(candidate.start)
+            places[key].append((candidate.start, candidate.end))
+        counts = {
+            key: len({start for start, _ in own} if ballot.are_given else merge_overlapping(own))
+            for key, own in places.items()
+        }
         for candidate, key in zip(ballot.candidates, keys, strict=True):
             # Phrases with no content word share the empty key without being the same phrase.
-            times = len(starts[key]) if key else 1
+            times = counts[key] if key else 1
             probability = candidate.probabilities[label]
             if times >= 3 or (times == 2 and probability >= self.twice_threshold):
                 candidate.scores[label] = _CERTAIN

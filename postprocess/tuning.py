@@ -1,5 +1,6 @@
-"""Choosing the nesting rule's exponent, and a finder's threshold, on validation data."""
+"""Choosing the nesting rule's exponent, and the threshold for candidates, on validation data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,8 +10,8 @@ from postprocess.nesting import DEFAULT_T
 from postprocess.prediction import Prediction
 from postprocess.rule import Rule
 from postprocess.rule_list import needs_tuning
-from postprocess.selection import DEFAULT_THRESHOLD
-from standoff.document import Document
+from postprocess.selection import join_pieces
+from standoff.document import Document, Span
 from standoff.scoring import MetricName, Tally, summarize, tally
 
 _GRID = (0.0, 0.05, 0.1, 0.15, 0.2, DEFAULT_T, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8, 1.0)
@@ -48,14 +49,22 @@ def tune_threshold(
     labels: Sequence[str],
     metric: MetricName,
 ) -> float:
-    """Return the threshold with the best F1 before rules. Ties go to the closest to even odds."""
+    """Return the threshold with the best F1 before rules, unless only a span or two favour it."""
+    selection = predictions[0].selection
+    assert selection, "only candidates have a threshold"
     # Spans are admitted best first, so a higher threshold only leaves some of these out.
-    lowest = (each.at_least(min(_THRESHOLDS)) for each in predictions)
-    found = [apply_rules(each, [], Knowledge(), labels) for each in lowest]
+    found = [each.likely_spans(selection.at(min(_THRESHOLDS)), labels) for each in predictions]
+    one_span = 1 / max(1, sum(len(document.spans) for document in gold))
 
-    def f1(threshold: float) -> float:
-        kept = (Prediction(document).at_least(threshold).document for document in found)
-        tallies = (tally(metric, *pair) for pair in zip(gold, kept, strict=True))
-        return summarize(metric, sum(tallies, Tally())).f1
+    def hits(document: Document, likely: list[Span], threshold: float) -> Tally:
+        spans = [span for span in likely if (span.score or 0) >= threshold]
+        spans = join_pieces(document.text, spans) if selection.unites else spans
+        return tally(metric, document, replace(document, spans=tuple(spans)))
 
-    return max(sorted(_THRESHOLDS, key=lambda each: abs(each - DEFAULT_THRESHOLD)), key=f1)
+    def merit(threshold: float) -> float:
+        tallies = (hits(*pair, threshold) for pair in zip(gold, found, strict=True))
+        f1 = summarize(metric, sum(tallies, Tally())).f1
+        # On a few dozen spans, chance alone would otherwise pick an extreme.
+        return f1 - one_span / 2 * abs(math.log(threshold / (1 - threshold)))
+
+    return max(_THRESHOLDS, key=merit)

@@ -19,8 +19,8 @@ Combination = Literal["union", "vote"]
 
 
 class Ensemble:
-    """Taggers apply their own rules and are then combined. Other models' probabilities are
-    averaged, and then go through the first one's rules."""
+    """Members' probabilities are averaged and go through the first one's rules. In a union or a
+    vote, each member applies its own rules, and then their spans are combined."""
 
     def __init__(
         self,
@@ -33,7 +33,6 @@ class Ensemble:
         first = self.members[0]
         self.labels = first.blueprint.labels
         self.kind = first.KIND
-        self._averages = self.kind != "tagger"
         for path, member in zip(paths, self.members, strict=True):
             if self.kind != member.KIND:
                 raise ModelError(
@@ -46,14 +45,25 @@ class Ensemble:
                     f"{paths[0]} and {path} have different labels: only one knows "
                     f"{', '.join(different)}. An ensemble's members must have the same labels."
                 )
-        if combine and (self._averages or combine not in postprocess.COMBINATIONS):
+        if combine and (self.kind == "classifier" or combine not in postprocess.COMBINATIONS):
             raise ConfigError(
-                f"--combine {combine}: taggers combine by union or vote; others are averaged."
+                f"--combine {combine}: found spans combine by union or vote; classifiers are "
+                "averaged."
             )
-        self.combine = combine or postprocess.default_combination(self.labels)
+        if combine == "union" and self.kind == "finder":
+            raise ConfigError("A union would fuse nested spans. Leave --combine out, or give vote.")
+        selections = [member.selection for member in self.members]
+        self.combine = combine or postprocess.default_combination(
+            self.kind, self.labels, selections
+        )
+        self._averages = self.combine == "average"
         self.min_score = postprocess.check_min_score(min_score)
         if self._averages or len(self.members) == 1:
             first.min_score = min_score
+
+    def use_threshold(self, threshold: float) -> None:
+        for member in self.members:
+            member.use_threshold(threshold)
 
     def use_rules(self, specs: Sequence[postprocess.RuleSpec]) -> None:
         for member in self.members[:1] if self._averages else self.members:

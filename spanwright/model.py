@@ -37,10 +37,13 @@ class Model:
         classifiers: Sequence[Path],
         rules: Sequence[RuleSpec] | None,
         min_score: float,
+        threshold: float | None,
         device: str | None,
     ) -> None:
         target = _choose_device(device)
         self.stages = [Ensemble(members, target, combine, min_score)]
+        if threshold is not None:
+            self.stages[0].use_threshold(threshold)
         if classifiers:
             self.stages.append(Ensemble(classifiers, target, None, min_score))
             if [stage.kind == "classifier" for stage in self.stages] != [False, True]:

@@ -26,6 +26,20 @@ class Moves(NamedTuple):
     end: Array
 
 
+class Chain(NamedTuple):
+    """A distribution over tag paths, as a Markov chain. Padding has no weight.
+
+    Attributes:
+        marginals: The probability of each tag, ``(words, batch, tags)``.
+        moves: The weight of each move, ``(from, to)``.
+        evidence: That of each tag and all that can follow it, on any scale for each word.
+    """
+
+    marginals: Array
+    moves: Array
+    evidence: Array
+
+
 class Posterior:
     """The distribution over tag paths, by forward-backward as rescaled matrix products.
 
@@ -62,6 +76,9 @@ class Posterior:
         """The probability of each tag, ``(words, batch, tags)``; zero in the padding."""
         marginals: Array = self._incoming * self._backward
         return marginals
+
+    def chain(self) -> Chain:
+        return Chain(self.marginals(), self._moves, self._backward)
 
     def move_counts(self, row_weights: Array) -> Array:
         """How often each move is expected, ``(tags, tags)``, summed with ``(batch,)`` weights."""

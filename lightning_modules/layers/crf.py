@@ -10,7 +10,7 @@ import torchcrf
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from lightning_modules.layers.chain import Array, Moves, Posterior, viterbi
+from lightning_modules.layers.chain import Array, Chain, Moves, Posterior, viterbi
 from lightning_modules.layers.span_probability import Neighbourhood
 from standoff.tags import Scheme, may_follow
 
@@ -53,11 +53,14 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
     def neighbourhood(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Neighbourhood:
         """Run forward-backward, and read off the probabilities around ``(batch, words)`` paths."""
         self._validate(emissions, paths, mask)
-        posterior = Posterior(*_on_host(emissions.transpose(0, 1), mask.T, *self._constrained()))
+        posterior = self._posterior(emissions, mask)
         chosen = paths.T.numpy(force=True)
         own = np.take_along_axis(posterior.marginals(), chosen[..., None], axis=2)[..., 0]
         parts = (own, *posterior.neighbours(chosen))
         return Neighbourhood(*(_like(emissions, part).transpose(0, 1) for part in parts))
+
+    def chain(self, emissions: Tensor, mask: Tensor) -> Chain:
+        return self._posterior(emissions, mask).chain()
 
     def path_terms(self, emissions: Tensor, paths: Tensor, mask: Tensor) -> Tensor:
         """Split each path's score by word, ``(batch, words)``: its tag and the move into it.
@@ -69,6 +72,9 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
         moved = torch.cat([start[paths[:, :1]], transitions[paths[:, :-1], paths[:, 1:]]], dim=1)
         is_last = mask.cumsum(dim=1) == mask.sum(dim=1, keepdim=True)
         return (emitted + moved + end[paths].where(is_last, 0)).where(mask, 0)
+
+    def _posterior(self, emissions: Tensor, mask: Tensor) -> Posterior:
+        return Posterior(*_on_host(emissions.transpose(0, 1), mask.T, *self._constrained()))
 
     def _constrained(self) -> tuple[Tensor, Tensor, Tensor]:
         return (

@@ -85,7 +85,7 @@ class SpanHead(nn.Module):
             for start, logits in self._rows(features, batch["word_mask"]):
                 normaliser = normaliser + softplus(logits).sum(dim=(1, 2))
                 span_logits = span_logits + _pick(logits, firsts - start, lasts - start)
-            label_logits = self._padded_label_logits(features, firsts, lasts)
+            label_logits = self.padded_label_logits(features, firsts, lasts)
             if self.multi_label:
                 labelling = binary_cross_entropy_with_logits(
                     label_logits, targets, reduction="none"
@@ -139,7 +139,7 @@ class SpanHead(nn.Module):
         """Given that there is a span. Labels are the last axis."""
         return logsigmoid(logits) if self.multi_label else logits.log_softmax(dim=-1)
 
-    def _padded_label_logits(self, features: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
+    def padded_label_logits(self, features: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
         """As `label_logits`, from ``(sentences, spans)`` to ``(sentences, spans, labels)``."""
         owners = torch.arange(len(firsts), device=firsts.device).unsqueeze(1).expand_as(firsts)
         logits = self.label_logits(features, owners.flatten(), firsts.flatten(), lasts.flatten())

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from datamodules.tagging_features import TaggedWords
+from lightning_modules.layers.chain import Chain
 from lightning_modules.layers.crf import ConstrainedCRF
 from lightning_modules.layers.dropout import Dropout
+from lightning_modules.layers.marginals import SpanMarginals
 from lightning_modules.layers.span_probability import (
     continuations,
     independent_neighbourhood,
     span_factors,
 )
-from standoff.tags import Scheme
+from standoff.tags import Scheme, decode_tags
 
 HeadName = Literal["dense", "crf", "bilstm_crf"]
 
@@ -45,6 +48,9 @@ class TaggingHead(nn.Module):
         self.projection = nn.Linear(hidden_size, len(tags))
         self.crf = None if name == "dense" else ConstrainedCRF(tags, scheme)
         self.register_buffer("continues", continuations(tags), persistent=False)
+        own = [[chunk.label for chunk in decode_tags([tag])] for tag in tags]
+        labels = sorted({label for each in own for label in each})
+        self._tag_labels = np.array([[label in each for label in labels] for each in own], float)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """Map ``(sentences, words, hidden)`` states to fp32 ``(sentences, words, tags)`` scores."""
@@ -90,6 +96,15 @@ class TaggingHead(nn.Module):
         return [
             TaggedWords(*(row[:length] for row in (tags, *rest))) for tags, rest, length in rows
         ]
+
+    def marginals(self, emissions: Tensor, mask: Tensor) -> SpanMarginals:
+        """Its labels are in sorted order."""
+        if self.crf is None:
+            own = (emissions.softmax(dim=-1) * mask.unsqueeze(2)).transpose(0, 1).numpy(force=True)
+            chain = Chain(own, np.ones(self.continues.shape), own)
+        else:
+            chain = self.crf.chain(emissions, mask)
+        return SpanMarginals(chain, self.continues.numpy(force=True), self._tag_labels)
 
 
 def _full_precision() -> AbstractContextManager[None]:

@@ -1,6 +1,7 @@
 """Where each kind of model disagrees with the annotations, and how strongly."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -12,7 +13,8 @@ from datamodules.nested_features import NestedSentence
 from datamodules.tagging_features import TaggedSentence
 from lightning_modules import NestedSpanFinder, SequenceTagger
 from lightning_modules.base import SpanModule
-from lightning_modules.finder import Candidate
+from lightning_modules.candidates import CandidateSpan
+from postprocess.prediction import best_first
 from spanwright.audit.suspects import Suspect
 from standoff import Document, Span
 from standoff.document import Range
@@ -74,14 +76,19 @@ class _Change(NamedTuple):
 
 
 def _finding_suspects(finder: NestedSpanFinder, corpus: EncodedCorpus) -> Iterator[Suspect]:
-    def judge(scores: Tensor, batch: Batch) -> list[tuple[list[Candidate], list[Candidate]]]:
+    def judge(
+        scores: Tensor, batch: Batch
+    ) -> list[tuple[list[CandidateSpan], list[CandidateSpan]]]:
         return list(zip(finder.assess(scores, batch), finder.decode(scores, batch), strict=True))
 
     names, multi_label = finder.blueprint.labels, finder.selection.multi_label
     for index, (assessed, found) in finder.run(corpus, judge, progress=True).items():
         sentence = cast(NestedSentence, corpus.examples[index])
         words, gold = sentence.ranges, sentence.gold or {}
-        candidates = {(each.first, each.last): each for each in (*found, *assessed)}
+        ranked = best_first([Span(c.first, c.last + 1, score=c.probability) for c in found])
+        fitting = {(span.start, span.end - 1) for span in finder.selection.admit(ranked)}
+        candidates = {(c.first, c.last): c for c in found if (c.first, c.last) in fitting}
+        candidates |= {(each.first, each.last): each for each in assessed}
         changes = [
             change
             for place, each in sorted(candidates.items())
@@ -89,7 +96,7 @@ def _finding_suspects(finder: NestedSpanFinder, corpus: EncodedCorpus) -> Iterat
         ]
         # Spans are independent, so a moved border's margin is that of its two changes together.
         for first, stop in merge_overlapping((each.first, each.stop) for each in changes):
-            own = [each for each in changes if first <= each.first < stop]
+            own = changes[bisect_left(changes, (first,)) : bisect_left(changes, (stop,))]
             annotated, suggested = (
                 tuple(
                     Span(words[each.first][0], words[each.stop - 1][1], names[label])
@@ -104,7 +111,7 @@ def _finding_suspects(finder: NestedSpanFinder, corpus: EncodedCorpus) -> Iterat
             )
 
 
-def _change(candidate: Candidate, annotated: list[int], multi_label: bool) -> _Change | None:
+def _change(candidate: CandidateSpan, annotated: list[int], multi_label: bool) -> _Change | None:
     row = candidate.labels
 
     def log_odds(labels: list[int]) -> float:
@@ -115,7 +122,7 @@ def _change(candidate: Candidate, annotated: list[int], multi_label: bool) -> _C
             factors = [p if label in labels else 1 - p for label, p in enumerate(row)]
         else:
             factors = [max(row[label] for label in labels)]
-        return candidate.logit + sum(math.log(max(_SMALLEST_PROBABILITY, f)) for f in factors)
+        return sum(map(_log, [candidate.probability, *factors])) - _log(1 - candidate.probability)
 
     likely = [label for label, p in enumerate(row) if multi_label and p > 0.5]
     suggested = max([], likely or [row.index(max(row))], key=log_odds)
@@ -125,18 +132,22 @@ def _change(candidate: Candidate, annotated: list[int], multi_label: bool) -> _C
     return _Change(candidate.first, candidate.last + 1, annotated, suggested, margin)
 
 
+def _log(probability: float) -> float:
+    return math.log(max(_SMALLEST_PROBABILITY, probability))
+
+
 def _labelling_suspects(classifier: SpanModule, corpus: EncodedCorpus) -> Iterator[Suspect]:
     labels = classifier.blueprint.labels
     for index, row in classifier.run(corpus, classifier.decode, progress=True).items():
         example = cast(SpanExample, corpus.examples[index])
         best = max(range(len(labels)), key=row.__getitem__)
         if example.labels and best not in example.labels:
-            given = max(_SMALLEST_PROBABILITY, *(row[label] for label in example.labels))
+            given = max(row[label] for label in example.labels)
             offsets: Range = example.offsets
             yield Suspect(
                 corpus.documents[example.document],
                 *offsets,
                 tuple(Span(*offsets, labels[label]) for label in example.labels),
                 (Span(*offsets, labels[best]),),
-                math.log(row[best] / given),
+                _log(row[best]) - _log(given),
             )

@@ -25,6 +25,7 @@ def predict(
     classifier: Sequence[str],
     rules: str | None,
     min_score: float,
+    threshold: float | None,
     shard: str,
     output: str | None,
     to: OutputFormat | Literal["marked"] | None,
@@ -52,6 +53,7 @@ def predict(
         classifier=classifier,
         rules=None if rules is None else _parse_rules(rules),
         min_score=min_score,
+        threshold=threshold,
         device=device,
     )
     # On a screen the output is its own progress, and a bar would be written through it.

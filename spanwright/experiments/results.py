@@ -98,8 +98,9 @@ def _final_spans(row: Row, members: Sequence[Run], read: Reader) -> list[Documen
         return postprocess.apply_rules(proposed, rules, knowledge, labels)
 
     documents = by_document(row.variant.split)
-    if kind == "tagger":
-        combine = postprocess.COMBINATIONS[postprocess.default_combination(labels)]
+    combination = postprocess.default_combination(kind, labels, [p.selection for p in documents[0]])
+    if combination != "average":
+        combine = postprocess.COMBINATIONS[combination]
         found = [list(map(finish, each)) for each in documents]
         return [combine(each) if len(each) > 1 else each[0] for each in found]
     if postprocess.needs_tuning(rules):

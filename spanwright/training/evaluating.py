@@ -65,7 +65,8 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
     _write_results(model, origin, run.set_aside(command))
 
     # Only the run's own test belongs beside its curves; any other would overwrite that figure.
-    changed = model.min_score or differences(
+    filtered = model.min_score or session.settings["threshold"]
+    changed = filtered or differences(
         checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
     )
     is_own_test = command == "test" and not changed and own.ckpt_path.absolute() == run.best
@@ -91,8 +92,8 @@ def _write_results(model: SpanModule, origin: dict[str, Any], folder: Path) -> N
         print(f"\n{evaluation.rule_table()}")
     if "nesting_t" in evaluation.extras:
         print(f"The nesting rule's t, tuned on validation data: {evaluation.extras['nesting_t']}")
-    if "threshold" in evaluation.extras and not model.min_score:
-        print(f"The threshold, tuned on validation data: {evaluation.extras['threshold']}")
+    if "threshold" in evaluation.extras:
+        print(f"Threshold: {evaluation.extras['threshold']}")
     if "flattened_f1" in evaluation.extras:
         print(f"F1 against flattened gold: {100 * evaluation.extras['flattened_f1']:.2f}")
     logger.info("Wrote metrics.json and predictions.jsonl to %s", folder)
@@ -122,6 +123,8 @@ def _restore(
     session.model.build(checkpoint.blueprint)
     session.model.load_state_dict(checkpoint.weights)
     session.model.min_score = check_min_score(session.settings["min_score"])
+    if (threshold := session.settings["threshold"]) is not None:
+        session.model.use_threshold(threshold)
     session.model.use_rules(session.settings["rules"], will_tune=command == "validate")
     return session
 

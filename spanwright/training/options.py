@@ -189,6 +189,12 @@ class Session(LightningCLI):
             parser.add_argument(
                 "--min_score", type=float, default=0.0, help="Drop spans less probable than this."
             )
+            parser.add_argument(
+                "--threshold",
+                type=float | None,
+                default=None,
+                help="In place of the one tuned on validation data; lower finds more spans.",
+            )
         parser.add_class_arguments(WandbOptions, "wandb")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:

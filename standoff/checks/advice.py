@@ -13,9 +13,8 @@ from standoff.checks.profile import Profile
 from standoff.document import Document
 from standoff.formats.ptc import UNLABELLED
 
-# Shares of the spans, below which a case is more likely a slip than the corpus's design.
-_MANY_MULTI_LABELLED = 0.005
-_MANY_OVERLAPPING = 0.01
+# From this share of the spans up, what a tagger loses is worth another kind of model.
+_MANY = 0.01
 
 _LONG_SPAN_WORDS = 12
 _FEWEST_DOCUMENTS = 10
@@ -86,13 +85,13 @@ def advise(
         if len(total.labels) == 1 and findings["crossing"].count:
             options += ["--model.overlaps", "union"]
             notes.append("Spans of the one label cross, so it trains on their union.")
-        if len(total.labels) == 1 and (total.span_lengths() or {})["p90"] >= _LONG_SPAN_WORDS:
+        if _marks_passages(total):
             options += ["--model.metric", "overlap"]
             notes.append("Spans are long, so the overlap metric gives credit for a near miss.")
-        if len(total.labels) > 1:
-            notes.append("If spans will be given and need only labels, use --config classifier.")
         commands = [fit("tagger", *options)]
 
+    if config != "pos" and len(total.labels) > 1:
+        notes.append("If spans will be given and need only labels, use --config classifier.")
     if lines_are_sentences:
         notes.append("Each line looks like one sentence, so line breaks end sentences.")
     if len(roles) < len(_ROLES) and files[roles["train"]].documents < _FEWEST_DOCUMENTS:
@@ -109,18 +108,24 @@ def advise(
 
 
 def _beyond_a_tagger(total: Profile, findings: Findings) -> list[str]:
-    cases = [
-        (len(findings["nested"].examples), _MANY_OVERLAPPING, "lie inside another"),
-        (findings["several_labels"].count, _MANY_MULTI_LABELLED, "have several labels"),
-    ]
-    # Crossing spans of one label are taken for one stretch of text, and united.
-    if len(total.labels) > 1:
-        cases.append((len(findings["crossing"].examples), _MANY_OVERLAPPING, "cross another"))
+    if _marks_passages(total):
+        return []
+    counts = {
+        "lie inside another": len(findings["nested"].examples),
+        "have several labels": findings["several_labels"].count,
+        # Crossing spans of one label are taken for one stretch of text, and united.
+        "cross another": len(findings["crossing"].examples) * (len(total.labels) > 1),
+    }
     return [
         f"{count:,} ({count / total.spans:.1%}) {case}"
-        for count, many, case in cases
-        if count >= many * total.spans
+        for case, count in counts.items()
+        if count >= _MANY * total.spans
     ]
+
+
+def _marks_passages(total: Profile) -> bool:
+    """Whether what counts is which text is marked, more than where each span ends."""
+    return len(total.labels) == 1 and (total.span_lengths() or {})["p90"] >= _LONG_SPAN_WORDS
 
 
 def has_sentence_lines(documents: Iterable[Document]) -> bool:

@@ -1,10 +1,19 @@
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postprocess import Knowledge, Prediction, apply_rules, average, parse_rules, tune_threshold
+from postprocess import (
+    Knowledge,
+    Prediction,
+    apply_rules,
+    average,
+    default_combination,
+    parse_rules,
+    tune_threshold,
+)
 from postprocess.selection import Selection, learn_selection
 from standoff import Document, Span
 from standoff.errors import ConfigError
@@ -74,7 +83,8 @@ def test_a_score_is_that_of_the_span_times_that_of_its_label():
     assert finish(propose(rows, Selection("flat", False))) == [inner]
     assert finish(propose(rows, Selection("nested", True))) == [outer, Span(0, 9, "B", 0.54), inner]
     assert finish(propose(rows).at_least(0.7)) == [inner]
-    assert finish(propose(rows).at_least(0.3)) == [outer, inner, Span(5, 9, "A", 0.3)]
+    assert finish(propose(rows).at_least(0.3)) == [outer, inner]
+    assert finish(propose(rows, NESTED.at(0.3))) == [outer, inner, Span(5, 9, "A", 0.3)]
 
 
 def test_label_rules_keep_the_models_score_and_a_spans_labels_apart():
@@ -103,6 +113,15 @@ def test_rules_never_break_the_structure(spans, text, structure):
     assert not any(conflict(selection, *pair) for pair in combinations(final, 2))
 
 
+def test_two_extents_of_one_phrase_are_no_repetition():
+    rows = [(0, 8, 0.9, [0.9, 0.1]), (4, 8, 0.9, [0.9, 0.1]), (10, 14, 0.9, [0.9, 0.1])]
+    for count, label in ((2, "A"), (3, "B")):
+        spans = finish(
+            propose(rows[:count], text="the wall, wall"), [{"repetition": {"label": "B"}}]
+        )
+        assert [span.label for span in spans] == [label] * count
+
+
 def test_a_finder_has_no_given_copies_for_the_duplicates_rule():
     with pytest.raises(ConfigError, match="is for classifiers, and this model is a finder"):
         parse_rules(["duplicates"], labels=LABELS, model="finder")
@@ -112,12 +131,38 @@ def test_an_ensemble_averages_scores_and_thresholds():
     first = propose([(0, 4, 0.9, [1, 0]), (5, 9, 0.7, [1, 0])], Selection("nested", False, 0.5))
     second = propose([(0, 4, 0.3, [0.5, 0.5])], Selection("nested", False, 0.3))
     assert finish(average([first, second])) == [Span(0, 4, "A", 0.525)]
-    assert finish(average([first, second]).at_least(0.3))[1] == Span(5, 9, "A", 0.35)
+    lower = replace(second, selection=NESTED.at(0.2))
+    assert finish(average([first, lower]))[1] == Span(5, 9, "A", 0.35)
     assert finish(average([first, first])) == finish(first)
 
 
-def test_the_threshold_is_the_one_that_scores_best():
+def test_the_threshold_is_the_one_that_scores_best_on_more_than_a_span_or_two():
     gold = Document("d", "x" * 20, (Span(0, 2, "A"), Span(3, 5, "A")))
-    rows = [(0, 2, 0.9, [1, 0]), (3, 5, 0.22, [1, 0]), (6, 8, 0.12, [1, 0])]
-    assert tune_threshold([gold], [propose(rows)], LABELS, "exact") == 0.2
+    rows = [(0, 2, 0.9, [1, 0]), (3, 5, 0.12, [1, 0]), (6, 8, 0.07, [1, 0])]
+    assert tune_threshold([gold] * 10, [propose(rows)] * 10, LABELS, "exact") == 0.1
+    assert tune_threshold([gold], [propose(rows)], LABELS, "exact") == 0.5
     assert tune_threshold([gold], [propose([])], LABELS, "exact") == 0.5
+
+
+def test_pieces_are_joined_only_where_they_overlap():
+    words = [(0, 2, 0.8, [1, 0]), (3, 5, 0.4, [0.4, 0.6]), (5, 8, 0.6, [0, 1])]
+    links = [(0, 5, 0.3, [1, 0]), (3, 8, 0.2, [0, 1])]
+    pieces = propose(words + links, Selection("crossing", False, 0.3, unites=True))
+    assert finish(pieces) == [Span(0, 5, "A", 0.5), Span(5, 8, "B", 0.6)]
+    assert finish(pieces.at_least(0.55)) == [Span(5, 8, "B", 0.6)]
+    gold = Document("d", "x" * 20, (Span(0, 8, "A"),))
+    assert tune_threshold([gold] * 50, [pieces] * 50, LABELS, "boundaries") == 0.2
+
+
+def test_only_candidates_of_one_kind_are_averaged():
+    pieces = Selection("crossing", False, unites=True)
+    for selections in ([NESTED, NESTED.at(0.2)], [pieces, pieces]):
+        assert default_combination("tagger", LABELS, selections) == "average"
+    for selections in (
+        [NESTED, pieces],
+        [NESTED, Selection("flat", False)],
+        [NESTED, None],
+        [None, None],
+    ):
+        assert default_combination("tagger", LABELS, selections) == "vote"
+    assert default_combination("tagger", ["SPAN"], [None, None]) == "union"

@@ -54,10 +54,16 @@ def test_the_threshold_comes_from_the_validation_data(cli, nested_arguments):
     assert load_module(Path("runs/nested")).selection.threshold < 0.3
 
 
+def test_part_of_the_validation_data_tunes_no_threshold(cli, nested_arguments):
+    limits = ("--trainer.limit_val_batches", 1, "--data.eval_batch_size", 4)
+    cli(*nested_arguments, *limits, "--data.val_fraction", 0.5, "--trainer.max_steps", 3)
+    assert load_module(Path("runs/nested")).selection.threshold == 0.5
+
+
 def test_flat_data_gives_flat_output_at_any_threshold(cli, nested_arguments, corpus):
     notes = cli(*nested_arguments, "--data.train", corpus, "--trainer.max_steps", 2).err
     assert "will output flat spans with one label each." in notes
-    spans = predict("runs/nested", min_score=0.01).spans
+    spans = predict("runs/nested", threshold=0.01).spans
     assert len(spans) > 2
     assert all(a.end <= b.start for a, b in pairwise(spans))
 
@@ -99,13 +105,14 @@ def test_batch_neighbours_and_odd_input_change_nothing(nested_run):
     assert {text for text, _ in found(together[4])} <= {"tin"}
 
 
-def test_min_score_replaces_the_threshold_in_both_directions(nested_run):
+def test_min_score_only_drops_and_a_lower_threshold_adds(nested_run):
     spans = predict(nested_run).spans
     highest = max(span.score for span in spans)
     assert {s.score for s in predict(nested_run, min_score=highest).spans} == {highest}
     unsure = "cheap cape iron town foil zinc near lima wire"
+    assert predict(nested_run, unsure, min_score=0.01) == predict(nested_run, unsure)
     assert {*predict(nested_run, unsure).spans} < {
-        *predict(nested_run, unsure, min_score=0.01).spans
+        *predict(nested_run, unsure, threshold=0.01).spans
     }
 
 
@@ -115,8 +122,9 @@ def test_finders_make_ensembles_and_feed_classifiers(nested_run, trained_run, cl
     assert sorted(text for text, _ in relabelled) == sorted({text for text, _ in SPANS})
     with pytest.raises(SpanwrightError, match="one is a finder and one a tagger"):
         spanwright.load(nested_run, ensemble=[trained_run])
-    with pytest.raises(SpanwrightError, match="others are averaged"):
-        spanwright.load(nested_run, ensemble=[nested_run], combine="vote")
+    assert set(found(predict(nested_run, ensemble=[nested_run], combine="vote"))) == SPANS
+    with pytest.raises(SpanwrightError, match="would fuse nested spans"):
+        spanwright.load(nested_run, ensemble=[nested_run], combine="union")
 
 
 def test_a_resumed_run_ends_with_the_same_weights_and_threshold(cli, nested_arguments, monkeypatch):

@@ -29,6 +29,14 @@ def untyped_run(tmp_path_factory, fit_arguments):
     return folder
 
 
+def by_path(run, folder):
+    """Save a copy of a tagger that decodes the best path."""
+    module = load_module(run)
+    del module.blueprint.learned["selection"]
+    save_model_folder(module, folder)
+    return folder
+
+
 def biased(run, folder, index):
     """Save a copy of a model that always gives one tag or label."""
     module = load_module(run)
@@ -39,7 +47,33 @@ def biased(run, folder, index):
     return folder
 
 
-def test_untyped_taggers_unite_unless_told_to_vote(untyped_run, tmp_path):
+def test_taggers_marginals_are_averaged(trained_run, untyped_run, tmp_path):
+    for run in (trained_run, untyped_run):
+        silent = biased(run, tmp_path / "silent", 0)
+        (alone,) = spanwright.load(run, threshold=0.6).predict(TEXT)
+        (averaged,) = spanwright.load(silent, ensemble=[run], threshold=0.3).predict(TEXT)
+        assert found(averaged) == found(alone) != []
+        assert averaged.spans[0].score == pytest.approx(alone.spans[0].score / 2, abs=1e-5)
+        assert not spanwright.load(silent, ensemble=[run], threshold=0.6).predict(TEXT)[0].spans
+
+
+def test_only_a_tagger_that_decodes_marginals_has_a_threshold(cli, fit_arguments, trained_run):
+    cli(*fit_arguments, "--model.decoding", "path", "--trainer.max_steps", 1)
+    test = ("test", "--threshold", 0.3, "--run_dir", "results", "--ckpt_path")
+    assert "Only finders, and" in cli(*test, "runs/tagger/checkpoints/best.ckpt", status=1).err
+    assert "Threshold: 0.3" in cli(*test, trained_run / "checkpoints/best.ckpt").out
+    with pytest.raises(ConfigError, match=r"Give 0\.01 to 1"):
+        spanwright.load(trained_run, threshold=0)
+
+
+def test_a_blank_word_does_not_split_a_run_of_likely_words(untyped_run, tmp_path):
+    eager = biased(untyped_run, tmp_path / "eager", 2)
+    (document,) = spanwright.load(eager, rules=[]).predict([["\n", "copper", "\n", "wire"]])
+    assert found(document) == [("copper \n wire", "SPAN")]
+
+
+def test_untyped_best_paths_unite_unless_told_to_vote(untyped_run, tmp_path):
+    untyped_run = by_path(untyped_run, tmp_path / "path")
     silent = biased(untyped_run, tmp_path / "silent", 0)
     (alone,) = spanwright.load(untyped_run).predict(TEXT)
     (united,) = spanwright.load(silent, ensemble=[untyped_run]).predict(TEXT)
@@ -50,8 +84,8 @@ def test_untyped_taggers_unite_unless_told_to_vote(untyped_run, tmp_path):
     )
 
 
-def test_typed_taggers_vote_unless_told_to_unite(cli, trained_run, tmp_path):
-    silent = biased(trained_run, tmp_path / "silent", 0)
+def test_typed_taggers_of_mixed_decodings_vote_unless_told_to_unite(cli, trained_run, tmp_path):
+    silent = by_path(biased(trained_run, tmp_path / "silent", 0), tmp_path / "path")
     Path("in.txt").write_text(TEXT)
 
     def labels(*options):
@@ -83,7 +117,7 @@ def test_models_that_do_not_go_together_are_refused(trained_run, untyped_run, cl
         spanwright.load(trained_run, ensemble=[classifier_run])
     with pytest.raises(ModelError, match="must be a tagger"):
         spanwright.load(classifier_run, classifier=trained_run)
-    with pytest.raises(ConfigError, match="others are averaged"):
+    with pytest.raises(ConfigError, match="classifiers are averaged"):
         spanwright.load(classifier_run, ensemble=[classifier_run], combine="vote")
 
 
