@@ -137,5 +137,6 @@ CONFIGS = {
     "propaganda_tc": "ptc",
     "scienceie_ki": "scienceie",
     "scienceie_kc": "scienceie",
+    "scienceie_nested": "scienceie",
     "pos": "ud-ewt",
 }
