@@ -180,6 +180,8 @@ def _changed(variant: Variant, entry: Mapping[str, Any], path: Path) -> Variant:
         if not isinstance(own.get(key), str | None):
             raise ConfigError(f"{key} is {own[key]!r}. Give one variant's name.")
     if "base" in own:
+        if not own["base"]:
+            raise ConfigError("`base` is empty. Name a config, such as `base: chunking`.")
         names = own["base"] if isinstance(own["base"], list) else [own["base"]]
         own["base"] = tuple(_beside(path, str(name)) for name in names)
     changes = nest({key: value for key, value in entry.items() if key not in _VARIANT_KEYS})

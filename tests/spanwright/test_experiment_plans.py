@@ -146,6 +146,7 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {baseline: a, split: val}", "different data"),
         ("variants:\n  a: {seed_everything: 3}", "under `seeds`"),
         ("variants:\n  a: {model: dense}", "model must hold"),
+        ("variants:\n  a: {base: }", "`base` is empty"),
         ("seeds: [1]\nvariants:\n  a: {ensemble: true}", "two seeds"),
         ("seeds: 3", "such as [1, 2, 3]"),
         ("seeds: [1, 1]", "distinct"),
