@@ -39,13 +39,11 @@ def propose_candidates(
         # Blank words can give two candidates the same offsets. The likelier stays.
         for candidate in sorted(candidates, key=lambda each: each.probability):
             first, last = candidate.first, candidate.last
-            # Pieces are trimmed once they are joined, since a blank word may be what links them.
-            untrimmed = sentence.ranges[first][0], sentence.ranges[last][1]
-            if (
-                offsets := untrimmed
-                if selection.unites
-                else sentence.offsets(text, first, last + 1)
-            ):
+            offsets = sentence.offsets(text, first, last + 1)
+            if selection.unites:
+                # Pieces are trimmed once they are joined, since a blank word may link them.
+                offsets = sentence.ranges[first][0], sentence.ranges[last][1]
+            if offsets:
                 found[sentence.document][offsets] = candidate
     predictions = []
     for document, by_offsets in zip(corpus.documents, found, strict=True):
