@@ -14,14 +14,12 @@ from postprocess.repetition import Repetition
 from postprocess.rule import ClassifierRule, ModelKind, Rule, RuleSpec, TaggerRule
 from standoff.errors import ConfigError
 
-_RULES: dict[str, type[Rule]] = {
-    rule.name: rule for rule in (Borders, Repetition, Gazetteer, Hashtag, Duplicates, Nesting)
-}
 _SUITABLE: dict[ModelKind, tuple[type[Rule], ...]] = {
     "tagger": (Borders,),
     "classifier": (Repetition, Gazetteer, Hashtag, Duplicates, Nesting),
     "finder": (Borders, Repetition, Gazetteer, Hashtag, Nesting),
 }
+_RULES = {rule.name: rule for suitable in _SUITABLE.values() for rule in suitable}
 _EXAMPLE = "[repetition, {gazetteer: {bonus: 0.4}}]"
 
 

@@ -79,9 +79,8 @@ def _cells(record: Record) -> dict[str, str]:
     def number(name: str, form: str = ".2f") -> str:
         return "" if record[name] is None else format(record[name], form).replace("-", "−")
 
-    seeds = "ensemble of " * bool(record["ensemble"] and record["mean"] is not None) + str(
-        record["seeds"]
-    )
+    is_combined = record["ensemble"] and record["mean"] is not None
+    seeds = f"ensemble of {record['seeds']}" if is_combined else str(record["seeds"])
     seeds += "".join(f", {record[n]} {n}" for n in ("failed", "unfinished") if record[n])
     low, high = number("interval_low", "+.2f"), number("interval_high", "+.2f")
     foreign = record["published_encoder"] not in (None, record["encoder"])
