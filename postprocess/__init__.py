@@ -1,7 +1,7 @@
 """Rules and ensembles: from what models propose to final spans. Imports no torch."""
 
 from postprocess.applying import apply_rules
-from postprocess.ensembles import COMBINATIONS, average, default_combination, unite, vote
+from postprocess.ensembles import COMBINATIONS, average, default_combination, merge, unite, vote
 from postprocess.gazetteer import gazetteer_distribution, out_of_fold_distributions
 from postprocess.knowledge import Knowledge, learn
 from postprocess.prediction import Prediction, check_min_score
@@ -30,6 +30,7 @@ __all__ = [
     "divide_rules",
     "gazetteer_distribution",
     "learn",
+    "merge",
     "needs_gazetteer",
     "needs_tuning",
     "out_of_fold_distributions",

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Literal
@@ -63,6 +63,23 @@ def default_combination(
     if kind == "classifier" or (len(shapes) == 1 and None not in shapes):
         return "average"
     return "union" if kind == "tagger" and list(labels) == [UNTYPED] else "vote"
+
+
+def merge(
+    proposed: Sequence[Sequence[Prediction]],
+    combination: str,
+    finishers: Sequence[Callable[[Sequence[Prediction]], list[Document]]],
+) -> list[Document]:
+    """Turn each member's proposals into one list of documents, with the members' `finishers`.
+
+    An average is finished once, by the first member. Otherwise each finishes its own spans.
+    """
+    if combination == "average":
+        return finishers[0](list(map(average, zip(*proposed, strict=True))))
+    found = [finish(own) for finish, own in zip(finishers, proposed, strict=True)]
+    if len(found) == 1:
+        return found[0]
+    return list(map(COMBINATIONS[combination], zip(*found, strict=True)))
 
 
 def average(members: Sequence[Prediction]) -> Prediction:

@@ -56,9 +56,9 @@ class Ensemble:
         self.combine = combine or postprocess.default_combination(
             self.kind, self.labels, selections
         )
-        self._averages = self.combine == "average"
         self.min_score = postprocess.check_min_score(min_score)
-        if self._averages or len(self.members) == 1:
+        self._finishes_once = self.combine == "average" or len(self.members) == 1
+        if self._finishes_once:
             first.min_score = min_score
 
     def use_threshold(self, threshold: float) -> None:
@@ -66,24 +66,18 @@ class Ensemble:
             member.use_threshold(threshold)
 
     def use_rules(self, specs: Sequence[postprocess.RuleSpec]) -> None:
-        for member in self.members[:1] if self._averages else self.members:
+        for member in self.members[:1] if self._finishes_once else self.members:
             member.use_rules(specs)
 
     def predict(
         self, documents: Sequence[Document], batch_size: int, progress: bool
     ) -> list[Document]:
         proposed = [m.propose(documents, batch_size, progress=progress) for m in self.members]
-        if self._averages:
-            return self.members[0].finish(
-                list(map(postprocess.average, zip(*proposed, strict=True)))
-            )
-        found = [m.finish(own) for m, own in zip(self.members, proposed, strict=True)]
-        if len(found) == 1:
-            return found[0]
-        combine = postprocess.COMBINATIONS[self.combine]
+        merged = postprocess.merge(proposed, self.combine, [m.finish for m in self.members])
+        if self._finishes_once:
+            return merged
         # The score to filter by is the members' mean, which exists only now.
-        combined = (postprocess.Prediction(combine(each)) for each in zip(*found, strict=True))
-        return [each.at_least(self.min_score).document for each in combined]
+        return [postprocess.Prediction(each).at_least(self.min_score).document for each in merged]
 
 
 def _load(path: Path, device: torch.device) -> SpanModule:

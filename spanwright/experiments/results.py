@@ -91,23 +91,18 @@ def _final_spans(row: Row, members: Sequence[Run], read: Reader) -> list[Documen
     labels, knowledge, kind = members[0].proposals.model()
     rules = postprocess.parse_rules(row.settings["rules"], labels=labels, model=kind)
 
-    def by_document(split: str) -> list[tuple[Prediction, ...]]:
-        return list(zip(*(read(run, split) for run in members), strict=True))
-
-    def finish(proposed: Prediction) -> Document:
-        return postprocess.apply_rules(proposed, rules, knowledge, labels)
-
-    documents = by_document(row.variant.split)
-    combination = postprocess.default_combination(kind, labels, [p.selection for p in documents[0]])
-    if combination != "average":
-        combine = postprocess.COMBINATIONS[combination]
-        found = [list(map(finish, each)) for each in documents]
-        return [combine(each) if len(each) > 1 else each[0] for each in found]
-    if postprocess.needs_tuning(rules):
+    proposed = [read(run, row.variant.split) for run in members]
+    combination = postprocess.default_combination(kind, labels, [p[0].selection for p in proposed])
+    if combination == "average" and postprocess.needs_tuning(rules):
         gold = members[0].proposals.gold("val", "original")
-        proposed = list(map(postprocess.average, by_document("val")))
-        knowledge = postprocess.tune_t(gold, proposed, rules, knowledge, labels, metric_of(row))
-    return [finish(postprocess.average(each)) for each in documents]
+        held_out = zip(*(read(run, "val") for run in members), strict=True)
+        averaged = list(map(postprocess.average, held_out))
+        knowledge = postprocess.tune_t(gold, averaged, rules, knowledge, labels, metric_of(row))
+
+    def finish(own: Sequence[Prediction]) -> list[Document]:
+        return [postprocess.apply_rules(each, rules, knowledge, labels) for each in own]
+
+    return postprocess.merge(proposed, combination, [finish] * len(members))
 
 
 def _difference(baseline: Result, result: Result) -> Difference | None:
