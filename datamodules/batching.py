@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from torch.utils.data import Sampler
 
+from datamodules.features import Example
+
 # Batches' worth of examples that are sorted together: enough to leave little padding, few
 # enough that an example meets other neighbours in each epoch.
 _SORTED_BATCHES = 64
@@ -22,45 +24,68 @@ class TrainingBatches(Sampler[list[int]]):
     The global batches depend only on the seed and the epoch. So a run takes the same steps on
     any number of devices, and a resumed run takes the steps that it would have taken. The parts
     of an epoch's one short batch can be empty.
+
+    Examples that share their encoder input stay next to each other. An epoch has only
+    `span_free_share` of the span-free ones, and the next epoch goes on to others.
     """
 
     def __init__(
         self,
-        lengths: Sequence[int],
+        examples: Sequence[Example],
         batch_size: int,
         *,
         seed: int,
+        span_free_share: float = 1.0,
         rank: int = 0,
         world_size: int = 1,
         accumulation: int = 1,
     ) -> None:
-        self.lengths = lengths
+        self.examples = examples
         self.batch_size = batch_size
         self.seed = seed
         self.rank = rank
         self.world_size = world_size
         self.accumulation = accumulation
         self.epoch = 0
+        free = [index for index, example in enumerate(examples) if example.is_span_free]
+        self._span_free = random.Random(seed).sample(free, len(free))
+        self._span_free_kept = math.ceil(span_free_share * len(free))
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __len__(self) -> int:
-        return math.ceil(len(self.lengths) / self.batch_size) * self.accumulation
+        count = len(self.examples) - len(self._span_free) + self._span_free_kept
+        return math.ceil(count / self.batch_size) * self.accumulation
 
     def __iter__(self) -> Iterator[list[int]]:
         generator = random.Random(f"{self.seed} {self.epoch}")
-        order = generator.sample(range(len(self.lengths)), len(self.lengths))
+        groups = self._groups()
+        order = [index for group in generator.sample(groups, len(groups)) for index in group]
         batches = [
             batch
             for pool in _cut(order, self.batch_size * _SORTED_BATCHES)
-            for batch in _cut(sorted(pool, key=self.lengths.__getitem__), self.batch_size)
+            for batch in _cut(sorted(pool, key=self._length), self.batch_size)
         ]
         generator.shuffle(batches)
         parts = self.world_size * self.accumulation
         for batch in batches:
             for part in range(self.rank, parts, self.world_size):
-                yield batch[part::parts]
+                yield batch[len(batch) * part // parts : len(batch) * (part + 1) // parts]
+
+    def _length(self, index: int) -> int:
+        return self.examples[index].subwords
+
+    def _groups(self) -> list[list[int]]:
+        free, kept = self._span_free, self._span_free_kept
+        skipped = {free[(self.epoch * kept + at) % len(free)] for at in range(kept, len(free))}
+        groups: list[list[int]] = []
+        for index, example in enumerate(self.examples):
+            if example.shares_input:
+                groups[-1].append(index)
+            elif index not in skipped:
+                groups.append([index])
+        return groups
 
 
 def prediction_batches(lengths: Sequence[int], batch_size: int) -> list[list[int]]:

@@ -12,11 +12,13 @@ import torch
 import postprocess
 from datamodules.features import Batch, Example, Purpose
 from datamodules.padding import integers
+from datamodules.recurrence import Recurrences
 from datamodules.span_inputs import SpanWindow, lay_out
 from datamodules.subwords import Subwords, Window
 from standoff import Document
 from standoff.document import Range
 from standoff.segmentation import segment
+from standoff.words import find_words
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class SpanExample(Example):
         windows: Its encoder inputs; more than one only for a very long span.
         length: Its length in the chosen unit.
         marks: Its counts of question and exclamation marks.
+        recurrences: How often its phrase occurs before it and after it, or nothing.
         gazetteer: Each label's share of the phrase's occurrences in training, or nothing.
         labels: Its gold labels; None when predicting.
     """
@@ -43,6 +46,7 @@ class SpanExample(Example):
     windows: list[SpanWindow]
     length: int
     marks: tuple[int, int]
+    recurrences: tuple[int, ...]
     gazetteer: list[float]
     labels: list[int] | None
 
@@ -52,20 +56,27 @@ class ClassificationFeaturizer:
     """The classifier's encoding. `SpanClassifier` documents the settings.
 
     Attributes:
-        markers: The ids that enclose the span, or None for the pair (span, context).
+        markers: The ids that enclose the span, if any do, or None for the pair (span, context).
         knowledge: What holds the gazetteer, or None if it is not a feature.
         summary_is_last: Whether a window's last subword sums it up, and not its first.
         reads_span: Whether the head needs the states of the span's own subwords.
+        counts_recurrences: Whether they are a feature.
     """
 
     subwords: Subwords
     labels: list[str]
-    markers: tuple[int, int] | None
+    markers: tuple[int, ...] | None
     length_unit: LengthUnit
     knowledge: postprocess.Knowledge | None
     line_breaks_end_sentences: bool
     summary_is_last: bool = False
     reads_span: bool = True
+    counts_recurrences: bool = False
+
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether the input does not show the span, and so serves all those of a sentence."""
+        return self.markers == ()
 
     def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[SpanExample]:
         parts = [dict(self._parts(document)) for document in documents]
@@ -77,11 +88,18 @@ class ClassificationFeaturizer:
             zip(documents, self._gazetteer_shares(documents, purpose), strict=True)
         ):
             gold = {} if purpose == "prediction" else self._gold(document)
+            elsewhere = Recurrences(document.text) if self.counts_recurrences else None
+            previous = None
             for (start, end), words in parts[index].items():
                 before, span, after = ([id for w in part for id in pieces[w]] for part in words)
                 windows = lay_out(self.subwords, before, span, after, self.markers)
                 phrase = document.text[start:end]
-                lengths = {"characters": end - start, "words": len(words[1]), "subwords": len(span)}
+                lengths = {
+                    "characters": end - start,
+                    "words": max(1, len(phrase.split())),
+                    "subwords": len(span),
+                }
+                inputs = [window for window, _ in windows]
                 labels = gold.get((start, end))
                 examples.append(
                     SpanExample(
@@ -89,14 +107,17 @@ class ClassificationFeaturizer:
                         subwords=sum(len(window.ids) for window, _ in windows),
                         words=sum(map(len, words)),
                         decisions=len(labels or ()),
+                        shares_input=self.is_unmarked and inputs == previous,
                         offsets=(start, end),
                         windows=windows,
                         length=lengths[self.length_unit],
                         marks=(phrase.count("?"), phrase.count("!")),
+                        recurrences=elsewhere.count(start, end) if elsewhere else (),
                         gazetteer=shares.get((start, end), []),
                         labels=labels,
                     )
                 )
+                previous = inputs
         if purpose == "training":
             rows = sum(len(document.spans) for document in documents)
             if repeated := rows - sum(example.decisions for example in examples):
@@ -109,10 +130,10 @@ class ClassificationFeaturizer:
         Returns:
             What `Subwords.pad` does, with positions for each window's summary and then for each
             subword of the spans; ``summary_owner`` and ``subword_owner``, the span of each of
-            those; ``length``, ``(spans,)``; ``marks``, ``(spans, 2)``; ``gazetteer`` and perhaps
-            the multi-hot ``targets``, ``(spans, labels)``.
+            those; ``length``, ``(spans,)``; ``marks`` and ``recurrences``, ``(spans, 2)``;
+            ``gazetteer`` and perhaps the multi-hot ``targets``, ``(spans, labels)``.
         """
-        # A phrase that recurs in its sentence makes the same pair, which is encoded once.
+        # Spans with the same window, as in an unmarked sentence, are encoded once.
         rows: dict[tuple[tuple[int, ...], ...], int] = {}
         summaries, subwords = [], []
         for owner, example in enumerate(examples):
@@ -128,6 +149,7 @@ class ClassificationFeaturizer:
         batch["subword_owner"] = integers(owner for owner, _, _ in subwords)
         batch["length"] = torch.tensor([example.length for example in examples])
         batch["marks"] = torch.tensor([example.marks for example in examples])
+        batch["recurrences"] = torch.tensor([example.recurrences for example in examples])
         batch["gazetteer"] = torch.tensor([example.gazetteer for example in examples])
         if examples[0].labels is not None:
             batch["targets"] = torch.zeros(len(examples), len(self.labels))
@@ -138,8 +160,7 @@ class ClassificationFeaturizer:
     def _parts(self, document: Document) -> Iterator[tuple[Range, list[list[str]]]]:
         """Yield each distinct span's offsets, and the words before, in and after it.
 
-        In text order, so that the order of the input's rows cannot reach the model. The words
-        are cut at whitespace only, which gives the subwords of running text.
+        In text order, so that the order of the input's rows cannot reach the model.
         """
         if not document.spans:
             return
@@ -152,10 +173,15 @@ class ClassificationFeaturizer:
             first, last = end - len(phrase.lstrip()), start + len(phrase.rstrip())
             left = max(starts[bisect_right(starts, first) - 1], start - reach)
             right = min(starts[bisect_left(starts, last)], end + reach)
-            yield (
-                (start, end),
-                [text[left:start].split(), phrase.split() or [""], text[end:right].split()],
-            )
+            before, span, after = map(self._words, (text[left:start], phrase, text[end:right]))
+            yield (start, end), [before, span or [""], after]
+
+    def _words(self, text: str) -> list[str]:
+        if not self.is_unmarked:
+            # This gives the subwords of running text.
+            return text.split()
+        # Cut off its punctuation, a sentence has the same words wherever its spans end.
+        return [text[start:end] for start, end in find_words(text, 0, len(text), treebank=False)]
 
     def _gold(self, document: Document) -> dict[Range, list[int]]:
         given: defaultdict[Range, set[str]] = defaultdict(set)

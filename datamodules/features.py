@@ -1,7 +1,7 @@
 """What every task's encoding of documents has in common."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import torch
@@ -23,12 +23,16 @@ class Example:
         subwords: Its length for batching.
         words: Its length for measuring speed.
         decisions: How many choices its loss is summed over.
+        is_span_free: Whether it is a sentence with nothing to find.
+        shares_input: Whether one pass of the encoder serves it and the example before it.
     """
 
     document: int
     subwords: int
     words: int
     decisions: int
+    is_span_free: bool = field(default=False, kw_only=True)
+    shares_input: bool = field(default=False, kw_only=True)
 
 
 class Featurizer(Protocol):

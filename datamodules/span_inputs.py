@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from datamodules.subwords import Subwords, Window
 
-InputForm = Literal["pair", "markers"]
+InputForm = Literal["pair", "markers", "sentence"]
 
 
 class SpanWindow(NamedTuple):
@@ -20,14 +20,14 @@ def lay_out(
     before: Sequence[int],
     span: Sequence[int],
     after: Sequence[int],
-    markers: tuple[int, int] | None,
+    markers: Sequence[int] | None,
 ) -> list[SpanWindow]:
-    """Make the pair (span, context) or, given two marker ids, one marked sequence.
+    """Make the pair (span, context) or one sequence, with two `markers` around the span or none.
 
     The context gets the room that the span leaves, and loses what is farthest from the span.
     A span too long for one window is divided evenly among several.
     """
-    capacity = subwords.capacity - len(markers) if markers else subwords.pair_capacity
+    capacity = subwords.pair_capacity if markers is None else subwords.capacity - len(markers)
     count = -(-len(span) // capacity)
     windows = []
     for part in range(count):
@@ -35,10 +35,10 @@ def lay_out(
         piece, room = span[start:end], capacity - (end - start)
         left, right = [*before, *span[:start]], [*span[end:], *after]
         first = subwords.text_start
-        if markers:
+        if markers is not None:
             left, right = _nearest(left, right, room)
-            window = subwords.window([*left, markers[0], *piece, markers[1], *right])
-            first += len(left) + 1
+            window = subwords.window([*left, *markers[:1], *piece, *markers[1:], *right])
+            first += len(left) + len(markers[:1])
         else:
             # The context repeats the span. Short of room for that, it skips it.
             repeated = piece if len(piece) <= room else []

@@ -51,6 +51,8 @@ class SpanModule(LightningModule, ABC):
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
         line_breaks_end_sentences: Whether each line of raw text is one sentence.
         dropout: The dropout rate between the encoder and the head.
+        frozen_layers: How many of the encoder's lowest layers are not trained, nor then are its
+            embeddings.
         learning_rate: The encoder's peak learning rate.
         head_learning_rate: The head's peak learning rate; with null, the encoder's.
         warmup: Steps over which the rates rise, or below 1 their share of all steps.
@@ -88,6 +90,7 @@ class SpanModule(LightningModule, ABC):
         lowercase: bool = False,
         line_breaks_end_sentences: bool = False,
         dropout: float = 0.1,
+        frozen_layers: int = 0,
         learning_rate: float = 5e-5,
         head_learning_rate: float | None = None,
         warmup: float = 0.1,
@@ -100,7 +103,8 @@ class SpanModule(LightningModule, ABC):
         self.save_hyperparameters(logger=False)
         if not 0 <= dropout < 1:
             raise ConfigError(f"--model.dropout is {dropout}; give at least 0 and less than 1.")
-        for name in ("learning_rate", "head_learning_rate", "warmup", "weight_decay"):
+        rates = ("learning_rate", "head_learning_rate")
+        for name in ("frozen_layers", *rates, "warmup", "weight_decay"):
             if (self.hparams[name] or 0) < 0:
                 raise ConfigError(f"--model.{name} is {self.hparams[name]}; it cannot be negative.")
         self.min_score = 0.0

@@ -39,10 +39,12 @@ def propose_candidates(
         # Blank words can give two candidates the same offsets. The likelier stays.
         for candidate in sorted(candidates, key=lambda each: each.probability):
             first, last = candidate.first, candidate.last
-            offsets = sentence.offsets(text, first, last + 1)
+            offsets: Range | None
             if selection.unites:
                 # Pieces are trimmed once they are joined, since a blank word may link them.
                 offsets = sentence.ranges[first][0], sentence.ranges[last][1]
+            else:
+                offsets = sentence.offsets(text, first, last + 1)
             if offsets:
                 found[sentence.document][offsets] = candidate
     predictions = []

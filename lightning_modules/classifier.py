@@ -14,17 +14,19 @@ from lightning_modules.layers.fusion import FusionHead, LengthFeature, SpanPooli
 from postprocess import Prediction
 from standoff import Document
 from standoff.document import Range
-from standoff.errors import DataError
+from standoff.errors import ConfigError, DataError
 
 
 class SpanClassifier(SpanModule):
     """Labels each span from the sentence vector, fused with features of the span.
 
     Args:
-        input_form: The pair (span, sentence), or the sentence with markers around the span.
+        input_form: The pair (span, sentence), the sentence with markers around the span, or the
+            sentence alone, read once for all its spans.
         length: The span's length as a feature: a log-scaled number, or an embedded bin.
         length_unit: What the length counts.
         punctuation: Use the span's counts of ? and ! as features.
+        recurrence: Use how often the phrase occurs earlier, and later, in the document's text.
         span_pooling: Use the mean or maximum of the span's subword states as a feature.
         span_layer: The layer of those states: 0 is the embeddings, -1 the last.
         gazetteer: Use the labels that the phrase had in training as a feature. The model
@@ -34,7 +36,7 @@ class SpanClassifier(SpanModule):
     KIND = "classifier"
     ARCHITECTURE = (
         *SpanModule.ARCHITECTURE,
-        *("input_form", "length", "length_unit", "punctuation"),
+        *("input_form", "length", "length_unit", "punctuation", "recurrence"),
         *("span_pooling", "span_layer", "gazetteer"),
     )
 
@@ -47,12 +49,18 @@ class SpanClassifier(SpanModule):
         length: LengthFeature = "none",
         length_unit: LengthUnit = "words",
         punctuation: bool = False,
+        recurrence: bool = False,
         span_pooling: SpanPooling = "none",
         span_layer: int = -1,
         gazetteer: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if input_form == "sentence" and span_pooling == "none":
+            raise ConfigError(
+                "With --model.input_form sentence, only pooling shows the model which span is "
+                "meant. Add --model.span_pooling mean."
+            )
 
     @property
     def needs_gazetteer(self) -> bool:
@@ -82,15 +90,19 @@ class SpanClassifier(SpanModule):
         }
 
     def build_head(self) -> None:
+        markers: tuple[int, ...] | None = None
+        if (form := self.hparams["input_form"]) != "pair":
+            markers = self.encoder.add_markers() if form == "markers" else ()
         self.featurizer = ClassificationFeaturizer(
             self.encoder.subwords,
             self.blueprint.labels,
-            markers=self.encoder.add_markers() if self.hparams["input_form"] == "markers" else None,
+            markers=markers,
             length_unit=self.hparams["length_unit"],
             knowledge=self.blueprint.knowledge if self.hparams["gazetteer"] else None,
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
             summary_is_last=self.encoder.summary_is_last,
             reads_span=self.hparams["span_pooling"] != "none",
+            counts_recurrences=self.hparams["recurrence"],
         )
         self.head = FusionHead(
             self.encoder.hidden_size,
@@ -98,6 +110,7 @@ class SpanClassifier(SpanModule):
             dropout=self.hparams["dropout"],
             length=self.hparams["length"],
             punctuation=self.hparams["punctuation"],
+            recurrence=self.hparams["recurrence"],
             span_pooling=self.hparams["span_pooling"],
             gazetteer=self.hparams["gazetteer"],
         )

@@ -142,6 +142,8 @@ def _ready_encoder(module: SpanModule, missing: frozenset[str]) -> None:
                 f"The encoder {module.hparams['encoder']} has no weights for {name}. "
                 "Its config and its weights belong to different models; save it again."
             )
+    if module.hparams["frozen_layers"]:
+        module.encoder.freeze(module.hparams["frozen_layers"])
     if module.hparams["gradient_checkpointing"]:
         module.encoder.checkpoint_layers()
     # transformers hands models over with dropout off, and Lightning leaves them so.

@@ -36,7 +36,7 @@ def crf_cost(device: str, *options: str) -> list[float]:
     module, corpus = session.model.to(device), session.datamodule.corpora["train"]
     optimizer = torch.optim.AdamW(module.parameters(), lr=1e-4, fused=True)
     crf, rows = module.head.crf, []
-    batches = TrainingBatches(corpus.lengths, session.datamodule.batch_size, seed=0)
+    batches = TrainingBatches(corpus.examples, session.datamodule.batch_size, seed=0)
     for step, indices in enumerate(islice(batches, 1 + STEPS)):
         started = clock()
         batch = corpus[indices].to(module.device).tensors
@@ -72,7 +72,7 @@ def main() -> None:
         if Path(find_data(read_config(name)["data"]["train"])).exists():
             data = session_for(name, *options).datamodule
             train, val = data.corpora["train"], data.corpora["val"]
-            training = padding(train, TrainingBatches(train.lengths, data.batch_size, seed=0))
+            training = padding(train, TrainingBatches(train.examples, data.batch_size, seed=0))
             rows.append([name, training, padding(val, prediction_batches(val.lengths, 32))])
     print_table(["Padding", "Training", "Validation"], rows)
     print(f"The CRF adds {spread(crf_cost(given.device, *options), 1)}% to the dense head's steps.")

@@ -1,6 +1,7 @@
 """A transformer of any family, behind one interface."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -128,8 +129,7 @@ class Encoder(nn.Module):
         """Refuse a layer that is not there, or that Funnel has pooled to fewer positions."""
         if layer == -1:
             return
-        inputs = {name: values for name, values in self._probe().items() if name in _INPUTS}
-        output = self.transformer(**inputs, output_hidden_states=True)
+        output = self._probe_layers()
         shapes = [states.shape for states in self._all_states(output)]
         usable = [at for at, shape in enumerate(shapes) if shape == output.last_hidden_state.shape]
         if (layer if layer >= 0 else layer + len(shapes)) not in usable:
@@ -153,22 +153,41 @@ class Encoder(nn.Module):
     def _probe(self) -> Batch:
         return self.subwords.pad([self.subwords.window([0] * 4)], [(0, 0)])
 
+    def _probe_layers(self) -> Any:
+        inputs = {name: values for name, values in self._probe().items() if name in _INPUTS}
+        return self.transformer(**inputs, output_hidden_states=True)
+
     def unused_parameters(self) -> set[str]:
         """Name the transformer's parameters that the states do not depend on, such as a pooler."""
+        with self._tracing():
+            used = _parameters_behind(self(self._probe())[0])
+        return {name for name, p in self.transformer.named_parameters() if p not in used}
+
+    def freeze(self, layers: int) -> None:
+        """Stop training all that the output of the lowest `layers` layers depends on."""
+        with self._tracing():
+            states = self._all_states(self._probe_layers())
+        if layers >= len(states) - 1:
+            raise ConfigError(
+                f"--model.frozen_layers is {layers}, but this encoder has {len(states) - 1} "
+                "layers, and the last must train."
+            )
+        frozen = _parameters_behind(states[layers])
+        if _parameters_behind(states[-1]) <= frozen:
+            raise ConfigError(
+                "This encoder's layers share their weights, so --model.frozen_layers must be 0."
+            )
+        for parameter in frozen:
+            parameter.requires_grad_(False)
+
+    @contextmanager
+    def _tracing(self) -> Iterator[None]:
+        """Record a graph, with no layer dropped at random."""
         was_training = self.training
         self.eval()
         with torch.enable_grad():
-            states, _ = self(self._probe())
+            yield
         self.train(was_training)
-        # Walking the graph finds them without the time and memory of a backward pass.
-        seen, pending = set(), [states.grad_fn]
-        while pending:
-            node = pending.pop()
-            if node is not None and node not in seen:
-                seen.add(node)
-                pending.extend(earlier for earlier, _ in node.next_functions)
-        used = {id(node.variable) for node in seen if hasattr(node, "variable")}
-        return {name for name, p in self.transformer.named_parameters() if id(p) not in used}
 
     def checkpoint_layers(self) -> None:
         """Recompute each layer in the backward pass instead of keeping its activations."""
@@ -178,6 +197,17 @@ class Encoder(nn.Module):
         # transformers' own switch refuses XLNet, XLM and Funnel.
         for layer in _layers(self.transformer):
             layer.forward = partial(_recomputed, layer.forward)
+
+
+def _parameters_behind(states: Tensor) -> set[Tensor]:
+    """Walking the graph finds them without the time and memory of a backward pass."""
+    seen, pending = set(), [states.grad_fn]
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            pending.extend(earlier for earlier, _ in node.next_functions)
+    return {node.variable for node in seen if hasattr(node, "variable")}
 
 
 def _recomputed(forward: Any, *inputs: Any, **options: Any) -> Any:

@@ -13,6 +13,8 @@ SpanPooling = Literal["none", "mean", "max"]
 # Where each bin of lengths ends: exact for short spans, then growing by about a half.
 _BIN_ENDS = (1, 2, 3, 4, 6, 9, 14, 21, 32, 48, 72, 108, 162, 243)
 _BIN_EMBEDDING_SIZE = 32
+# Higher counts share this one's embedding.
+_MOST_RECURRENCES = 3
 
 
 class FusionHead(nn.Module):
@@ -28,21 +30,26 @@ class FusionHead(nn.Module):
         dropout: float,
         length: LengthFeature,
         punctuation: bool,
+        recurrence: bool,
         span_pooling: SpanPooling,
         gazetteer: bool,
     ) -> None:
         super().__init__()
         self.length = length
         self.punctuation = punctuation
+        self.recurrence = recurrence
         self.span_pooling = span_pooling
         self.gazetteer = gazetteer
         if length == "bins":
             self.register_buffer("bin_ends", torch.tensor(_BIN_ENDS), persistent=False)
             self.bins = nn.Embedding(len(_BIN_ENDS) + 1, _BIN_EMBEDDING_SIZE)
+        if recurrence:
+            self.recurrences = nn.Embedding(_MOST_RECURRENCES + 1, _BIN_EMBEDDING_SIZE)
         self.size = (
             hidden_size * (1 + (span_pooling != "none"))
             + {"none": 0, "number": 1, "bins": _BIN_EMBEDDING_SIZE}[length]
             + 2 * punctuation
+            + 2 * _BIN_EMBEDDING_SIZE * recurrence
             + labels * gazetteer
         )
         self.layers = nn.Sequential(
@@ -79,6 +86,9 @@ class FusionHead(nn.Module):
             parts.append(self.bins(torch.bucketize(batch["length"], self.bin_ends)))
         if self.punctuation:
             parts.append(batch["marks"].log1p())
+        if self.recurrence:
+            counts = batch["recurrences"].clamp(max=_MOST_RECURRENCES)
+            parts.append(self.recurrences(counts).flatten(1))
         if self.gazetteer:
             parts.append(batch["gazetteer"])
         return torch.cat(parts, dim=1)

@@ -1,24 +1,31 @@
+import math
 import random
+from collections import Counter
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datamodules.batching import TrainingBatches, deal, prediction_batches
+from datamodules.features import Example
 from datamodules.windows import plan_windows
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
 LENGTHS = st.lists(st.integers(1, 2000), min_size=1, max_size=80)
 
 
+def examples(lengths, **traits):
+    return [Example(0, length, length, length, **traits) for length in lengths]
+
+
 @quick
 @given(LENGTHS, st.integers(1, 3), st.integers(1, 3), st.integers(1, 3))
 def test_processes_share_the_batches_that_one_process_would_take(lengths, devices, parts, size):
     batch_size = devices * parts * size
-    whole = list(TrainingBatches(lengths, batch_size, seed=1))
+    whole = list(TrainingBatches(examples(lengths), batch_size, seed=1))
     assert sorted(index for batch in whole for index in batch) == list(range(len(lengths)))
     samplers = [
         TrainingBatches(
-            lengths, batch_size, seed=1, rank=rank, world_size=devices, accumulation=parts
+            examples(lengths), batch_size, seed=1, rank=rank, world_size=devices, accumulation=parts
         )
         for rank in range(devices)
     ]
@@ -32,7 +39,7 @@ def test_processes_share_the_batches_that_one_process_would_take(lengths, device
 
 def test_the_order_follows_from_seed_and_epoch():
     def order(seed, epoch):
-        sampler = TrainingBatches([5] * 40, 4, seed=seed)
+        sampler = TrainingBatches(examples([5] * 40), 4, seed=seed)
         sampler.set_epoch(epoch)
         return list(sampler)
 
@@ -86,8 +93,40 @@ def test_examples_of_one_length_fill_their_batches():
 def test_training_batches_have_little_padding_and_change_with_the_epoch():
     generator = random.Random(0)
     lengths = [1 + int(generator.gammavariate(4, 7)) for _ in range(4000)]
-    sampler = TrainingBatches(lengths, 16, seed=0)
+    sampler = TrainingBatches(examples(lengths), 16, seed=0)
     first = list(sampler)
     assert sum(lengths) > 0.95 * sum(len(b) * max(lengths[i] for i in b) for b in first)
     sampler.set_epoch(1)
     assert not set(map(frozenset, first)) & set(map(frozenset, sampler))
+
+
+@quick
+@given(st.lists(st.booleans(), min_size=1, max_size=60), st.floats(0.01, 1), st.integers(1, 5))
+def test_an_epoch_has_every_span_and_the_span_free_sentences_take_turns(are_free, share, size):
+    corpus = [Example(0, 5, 5, 5, is_span_free=is_free) for is_free in are_free]
+    free = {index for index, is_free in enumerate(are_free) if is_free}
+    sampler, turns = TrainingBatches(corpus, size, seed=3, span_free_share=share), Counter()
+    for epoch in range(5):
+        sampler.set_epoch(epoch)
+        batches = list(sampler)
+        taken = [index for batch in batches for index in batch]
+        assert len(batches) == len(sampler)
+        assert sorted(index for index in taken if index not in free) == [
+            index for index in range(len(corpus)) if index not in free
+        ]
+        assert len(free.intersection(taken)) == math.ceil(share * len(free))
+        turns.update(taken)
+        counts = [turns[index] for index in free] or [0]
+        assert max(counts) - min(counts) <= 1
+
+
+def test_examples_that_share_their_input_stay_together_on_one_device():
+    corpus = [
+        example
+        for length in [7, 9] * 20
+        for example in examples([length]) + examples([length] * 2, shares_input=True)
+    ]
+    for rank in range(2):
+        for part in TrainingBatches(corpus, 12, seed=0, rank=rank, world_size=2, accumulation=2):
+            assert part == [part[0], part[0] + 1, part[0] + 2]
+            assert part[0] % 3 == 0

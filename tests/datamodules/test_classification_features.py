@@ -62,7 +62,9 @@ def test_in_a_long_context_the_span_and_its_neighbours_are_kept(subwords):
 
 
 @settings(derandomize=True, max_examples=80, deadline=None)
-@given(st.integers(0, 30), st.integers(1, 50), st.integers(0, 30), st.sampled_from([None, MARKERS]))
+@given(
+    st.integers(0, 30), st.integers(1, 50), st.integers(0, 30), st.sampled_from([None, MARKERS, ()])
+)
 def test_windows_fit_and_hold_the_whole_span(subwords, before, length, after, markers):
     span = list(range(100, 100 + length))
     windows = lay_out(subwords, [50] * before, span, [60] * after, markers)
@@ -112,3 +114,19 @@ def test_a_phrase_that_recurs_in_its_sentence_is_encoded_once(subwords):
     assert windows == 2
     assert batch["positions"].tolist() == [0, width, 0, 1, width + 1, 1]
     assert batch["summary_owner"].tolist() == batch["subword_owner"].tolist() == [0, 1, 2]
+
+
+def test_an_unmarked_sentence_is_encoded_once_for_all_its_spans(subwords):
+    source = document(
+        "We saw (zinc foil), tin. We sold iron.",
+        *((phrase, "A") for phrase in ("tin", "zinc foil", "foil", "iron")),
+    )
+    encoding = featurizer(subwords, markers=())
+    examples = encoding.examples([source], "training")
+    assert [example.shares_input for example in examples] == [False, True, True, False]
+    assert shown(subwords, examples[0]) == "[CLS] we saw ( zinc foil ) , tin . [SEP]"
+    batch = encoding.collate(examples)
+    assert len(batch["input_ids"]) == 2
+    read = batch["input_ids"].flatten()[batch["positions"][len(examples) :]]
+    assert subwords.tokenizer.decode(read) == "zinc foil foil tin iron"
+    assert batch["subword_owner"].tolist() == [0, 0, 1, 2, 3]

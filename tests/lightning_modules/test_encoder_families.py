@@ -7,7 +7,7 @@ import spanwright
 from lightning_modules.layers.encoder import Encoder
 from lightning_modules.pretrained import load_pretrained
 from standoff import formats
-from standoff.errors import ModelError
+from standoff.errors import ConfigError, ModelError
 from tests.tiny_encoders import FAMILIES, POSITIONS, save_encoder
 from tests.toy_corpus import found, make_documents
 
@@ -176,6 +176,34 @@ def test_gradient_checkpointing_saves_activations_and_keeps_gradients(encoder, f
     (plain, plain_kept), (checkpointed, checkpointed_kept) = backward(False), backward(True)
     torch.testing.assert_close(checkpointed, plain)
     assert checkpointed_kept < plain_kept
+
+
+def three_layers(family, folder):
+    depth = ("num_hidden_layers", "n_layers", "n_layer", "decoder_layers")
+    return save_encoder(
+        family, folder, **{name: 3 for name in depth if name in FAMILIES[family][1]}
+    )
+
+
+@pytest.mark.parametrize("family", sorted(set(FAMILIES) - {"albert"}))
+def test_freezing_takes_the_embeddings_and_a_layer_at_a_time(tmp_path, family):
+    folder, trained = three_layers(family, tmp_path), []
+    for layers in (1, 2):
+        built = build(folder, max_length=32).train()
+        built.freeze(layers)
+        built(reading_all(built, [9]))[0].square().sum().backward()
+        trained.append({name for name, p in built.named_parameters() if p.grad is not None})
+        assert built.words.weight.grad is None
+        assert built.training
+    assert set() < trained[1] < trained[0]
+
+
+@pytest.mark.parametrize(
+    ("family", "layers", "message"), [("bert", 3, "has 3 layers"), ("albert", 1, "share")]
+)
+def test_freezing_the_whole_encoder_is_refused(tmp_path, family, layers, message):
+    with pytest.raises(ConfigError, match=message):
+        build(three_layers(family, tmp_path)).freeze(layers)
 
 
 def test_funnel_base_is_refused(tmp_path):

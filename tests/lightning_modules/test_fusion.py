@@ -5,7 +5,13 @@ import torch
 
 from lightning_modules.layers.fusion import FusionHead
 
-OFF = {"length": "none", "punctuation": False, "span_pooling": "none", "gazetteer": False}
+OFF = {
+    "length": "none",
+    "punctuation": False,
+    "recurrence": False,
+    "span_pooling": "none",
+    "gazetteer": False,
+}
 # Two spans; the second lies in two windows.
 SUMMARIES = torch.tensor([[1.0], [2.0], [4.0]])
 STATES = torch.tensor([[-1.0], [-3], [2], [4], [9]])
@@ -42,4 +48,14 @@ def test_each_feature_is_joined_to_the_sentence_vector(feature, added):
 def test_lengths_in_one_bin_share_an_embedding(lengths, shared):
     head = FusionHead(1, 2, dropout=0, **{**OFF, "length": "bins"})
     first, second = head.features(SUMMARIES, STATES, {**BATCH, "length": torch.tensor(lengths)})
+    assert torch.equal(first[1:], second[1:]) == shared
+
+
+@pytest.mark.parametrize(
+    ("counts", "shared"),
+    [([[0, 1], [1, 0]], False), ([[2, 0], [3, 0]], False), ([[3, 50], [900, 3]], True)],
+)
+def test_recurrences_before_and_after_differ_and_high_counts_do_not(counts, shared):
+    head = FusionHead(1, 2, dropout=0, **{**OFF, "recurrence": True})
+    first, second = head.features(SUMMARIES, STATES, {**BATCH, "recurrences": torch.tensor(counts)})
     assert torch.equal(first[1:], second[1:]) == shared

@@ -203,3 +203,35 @@ def test_init_from_refuses_a_tagger_that_saw_held_out_documents(
     assert (
         "takes a tagger" in cli(*fit_arguments, "--model.init_from", classifier_run, status=1).err
     )
+
+
+def test_an_unmarked_sentence_labels_each_of_its_spans_whatever_the_others_are(
+    cli, classifier_arguments
+):
+    arguments = [*classifier_arguments, "--model.input_form", "sentence", "--run_dir", "run"]
+    assert "span_pooling mean" in cli(*arguments, "--model.span_pooling", "none", status=1).err
+    cli(*arguments)
+    model, gold = spanwright.load("run"), formats.read("run/splits/test.jsonl")
+    together = model.predict(gold)
+    assert list(map(found, together)) == list(map(found, gold))
+    alone = model.predict([replace(d, spans=(span,)) for d in gold for span in d.spans])
+    assert [d.spans[0].score for d in alone] == pytest.approx(
+        [span.score for d in together for span in d.spans], abs=1e-4
+    )
+
+
+def test_recurrence_tells_a_repeated_phrase_with_no_other_span_given(cli, classifier_arguments):
+    def echoing(document, opening):
+        text = f"{opening}. Then {document.text}"
+        shift, first = len(text) - len(document.text), document.spans[0]
+        label = "Again" if opening == found(document)[0][0] else "New"
+        return Document(text, text, (Span(first.start + shift, first.end + shift, label),))
+
+    documents = [
+        echoing(document, found(document)[0][0] if at % 2 else "today")
+        for at, document in enumerate(make_documents(160))
+    ]
+    formats.write(documents, "in.jsonl")
+    cli(*classifier_arguments, "--data.train=in.jsonl", "--model.recurrence=true", "--run_dir=run")
+    gold = formats.read("run/splits/test.jsonl")
+    assert list(map(found, spanwright.load("run").predict(gold))) == list(map(found, gold))

@@ -13,6 +13,7 @@ import spanwright
 from lightning_modules import SequenceTagger
 from lightning_modules.checkpoint import read_checkpoint
 from standoff import Document, Span, formats
+from tests.tiny_encoders import save_encoder
 from tests.toy_corpus import found, make_documents
 
 
@@ -276,3 +277,26 @@ def test_an_unreachable_encoder_is_explained(cli, fit_arguments, monkeypatch):
     message = cli(*fit_arguments, "--model.encoder", "someone/absent", status=1).err
     assert "The encoder someone/absent cannot be loaded" in message
     assert "spanwright fetch" in message
+
+
+def test_frozen_layers_keep_their_weights_while_the_model_learns(cli, fit_arguments, tmp_path):
+    source = save_encoder("bert", tmp_path / "encoder", num_hidden_layers=2)
+    cli(*fit_arguments, "--model.encoder", source, "--model.frozen_layers", 1, "--run_dir", "run")
+    before = load_file(source / "model.safetensors")
+    after = spanwright.load("run").stages[0].members[0].encoder.transformer.state_dict()
+    changed = {name for name in after if name in before and not after[name].equal(before[name])}
+    assert {name.split(".")[2] for name in changed} == {"1"}
+    assert column("run", "val/best_f1")[-1] > 0.9
+
+
+@pytest.mark.parametrize("task", ["tagger", "nested"])
+def test_an_epoch_takes_only_its_share_of_the_span_free_sentences(cli, fit_arguments, task):
+    documents = [replace(d, text=f"{d.text} We saw. We sold.") for d in make_documents(60)]
+    formats.write(documents[:48], "train.jsonl")
+    formats.write(documents[48:], "val.jsonl")
+    cli(
+        *("fit", "--config", task, *fit_arguments[3:], "--trainer.max_epochs", 1),
+        *("--data.train", "train.jsonl", "--data.val", "val.jsonl", "--data.test_fraction", 0),
+        *("--data.span_free_share", 0.25, "--run_dir", "run"),
+    )
+    assert column("run", "step")[-1] == (48 + 96 / 4) / 6
