@@ -3,6 +3,7 @@ model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
   max_length: 128
   dropout: 0.1
+  frozen_layers: 0
   learning_rate: 2.0e-4
   head_learning_rate: 3.0e-3
   warmup: 0.1

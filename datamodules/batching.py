@@ -25,8 +25,8 @@ class TrainingBatches(Sampler[list[int]]):
     any number of devices, and a resumed run takes the steps that it would have taken. The parts
     of an epoch's one short batch can be empty.
 
-    Examples that share their encoder input stay next to each other. An epoch has only
-    `span_free_share` of the span-free ones, and the next epoch goes on to others.
+    Examples that share their encoder input stay together, unless a batch or part ends among
+    them. An epoch has `span_free_share` of the span-free ones, and the next goes on to others.
     """
 
     def __init__(

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -88,7 +89,8 @@ class ClassificationFeaturizer:
             zip(documents, self._gazetteer_shares(documents, purpose), strict=True)
         ):
             gold = {} if purpose == "prediction" else self._gold(document)
-            elsewhere = Recurrences(document.text) if self.counts_recurrences else None
+            counts = self.counts_recurrences and document.spans
+            elsewhere = Recurrences(document.text) if counts else None
             previous = None
             for (start, end), words in parts[index].items():
                 before, span, after = ([id for w in part for id in pieces[w]] for part in words)
@@ -167,21 +169,18 @@ class ClassificationFeaturizer:
         text, reach = document.text, self.subwords.max_length * _CHARACTERS_PER_SUBWORD
         segmented = segment(document, line_breaks_end_sentences=self.line_breaks_end_sentences)
         starts = [0, *(start for start, _ in segmented.sentences or ()), len(text)]
+        # With its punctuation cut off, a sentence has the same words wherever its spans end.
+        words = find_words(text, 0, len(text)) if self.is_unmarked else None
         for start, end in sorted({(span.start, span.end) for span in document.spans}):
             phrase = text[start:end]
             # Whitespace at a span's edge must not bring in the neighbouring sentence.
             first, last = end - len(phrase.lstrip()), start + len(phrase.rstrip())
             left = max(starts[bisect_right(starts, first) - 1], start - reach)
             right = min(starts[bisect_left(starts, last)], end + reach)
-            before, span, after = map(self._words, (text[left:start], phrase, text[end:right]))
+            before, span, after = (
+                _words_between(text, words, *part) for part in pairwise((left, start, end, right))
+            )
             yield (start, end), [before, span or [""], after]
-
-    def _words(self, text: str) -> list[str]:
-        if not self.is_unmarked:
-            # This gives the subwords of running text.
-            return text.split()
-        # Cut off its punctuation, a sentence has the same words wherever its spans end.
-        return [text[start:end] for start, end in find_words(text, 0, len(text), treebank=False)]
 
     def _gold(self, document: Document) -> dict[Range, list[int]]:
         given: defaultdict[Range, set[str]] = defaultdict(set)
@@ -213,3 +212,12 @@ class ClassificationFeaturizer:
             {(span.start, span.end): row for span, row in zip(document.spans, rows, strict=True)}
             for document, rows in zip(documents, shares, strict=True)
         ]
+
+
+def _words_between(text: str, words: Sequence[Range] | None, start: int, end: int) -> list[str]:
+    """With no `words`, cut at whitespace only, which gives the subwords of running text."""
+    if words is None or start >= end:
+        return text[start:end].split()
+    first = bisect_right(words, start, key=lambda word: word[1])
+    stop = bisect_left(words, end, key=lambda word: word[0])
+    return [text[max(start, left) : min(end, right)] for left, right in words[first:stop]]

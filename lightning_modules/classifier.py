@@ -61,6 +61,11 @@ class SpanClassifier(SpanModule):
                 "With --model.input_form sentence, only pooling shows the model which span is "
                 "meant. Add --model.span_pooling mean."
             )
+        if input_form == "markers" and self.hparams["frozen_layers"]:
+            raise ConfigError(
+                "Markers are new embeddings, which --model.frozen_layers would leave untrained. "
+                "Set it to 0, or use another --model.input_form."
+            )
 
     @property
     def needs_gazetteer(self) -> bool:

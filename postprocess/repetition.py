@@ -19,7 +19,7 @@ _CERTAIN = 100.0
 
 @dataclass(frozen=True)
 class Repetition(ClassifierRule):
-    """A classifier sees one sentence, so it cannot tell that a phrase recurs.
+    """An encoder sees one sentence, so it cannot tell that a phrase recurs.
 
     Attributes:
         label: The label that means a repetition. A phrase found three times always gets it.

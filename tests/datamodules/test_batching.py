@@ -120,7 +120,7 @@ def test_an_epoch_has_every_span_and_the_span_free_sentences_take_turns(are_free
         assert max(counts) - min(counts) <= 1
 
 
-def test_examples_that_share_their_input_stay_together_on_one_device():
+def test_examples_that_share_their_input_are_not_shuffled_or_dealt_apart():
     corpus = [
         example
         for length in [7, 9] * 20

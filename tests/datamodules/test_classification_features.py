@@ -130,3 +130,11 @@ def test_an_unmarked_sentence_is_encoded_once_for_all_its_spans(subwords):
     read = batch["input_ids"].flatten()[batch["positions"][len(examples) :]]
     assert subwords.tokenizer.decode(read) == "zinc foil foil tin iron"
     assert batch["subword_owner"].tolist() == [0, 0, 1, 2, 3]
+
+
+def test_an_unmarked_sentence_is_cut_anew_only_for_a_span_that_ends_inside_a_word(subwords):
+    source = document("Oslo's tin isn't cheap", ("Oslo", "A"), ("tin", "B"), ("heap", "A"))
+    examples = featurizer(subwords, markers=()).examples([source], "prediction")
+    assert [example.shares_input for example in examples] == [False, True, False]
+    ((window, span),) = examples[2].windows
+    assert subwords.tokenizer.decode(window.ids[span.start : span.stop]) == "heap"

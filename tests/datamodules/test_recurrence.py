@@ -17,12 +17,21 @@ from datamodules.recurrence import Recurrences
         ("it is so, [it is so]", (0, 0)),
         ("tin [ ] tin", (0, 0)),
         ("traitors, [trait]ors", (1, 0)),
+        ("don't, [isn't], can’t", (0, 0)),
+        ("I do not care. [Don't care]", (1, 0)),
+        ("假新闻是[新闻]", (1, 0)),
         ("war [war war] war", (0, 0)),
     ],
 )
 def test_other_spellings_count_and_other_words_do_not(marked, expected):
     start, end = marked.index("["), marked.index("]") - 1
     assert Recurrences(re.sub(r"[][]", "", marked)).count(start, end) == expected
+
+
+def occurrences(phrase, words):
+    if words[: len(phrase)] == phrase:
+        return 1 + occurrences(phrase, words[len(phrase) :])
+    return occurrences(phrase, words[1:]) if words else 0
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -32,8 +41,5 @@ def test_counts_are_those_of_a_plain_search(words):
     for first in range(len(words)):
         for stop in range(first + 1, len(words) + 1):
             phrase = words[first:stop]
-            expected = tuple(
-                sum(side[at : at + len(phrase)] == phrase for at in range(len(side)))
-                for side in (words[:first], words[stop:])
-            )
+            expected = occurrences(phrase, words[:first]), occurrences(phrase, words[stop:])
             assert index.count(4 * first, 4 * stop - 1) == expected

@@ -222,7 +222,7 @@ def test_an_unmarked_sentence_labels_each_of_its_spans_whatever_the_others_are(
 
 def test_recurrence_tells_a_repeated_phrase_with_no_other_span_given(cli, classifier_arguments):
     def echoing(document, opening):
-        text = f"{opening}. Then {document.text}"
+        text = f"{opening}.\n\n{document.text}"
         shift, first = len(text) - len(document.text), document.spans[0]
         label = "Again" if opening == found(document)[0][0] else "New"
         return Document(text, text, (Span(first.start + shift, first.end + shift, label),))
@@ -235,3 +235,15 @@ def test_recurrence_tells_a_repeated_phrase_with_no_other_span_given(cli, classi
     cli(*classifier_arguments, "--data.train=in.jsonl", "--model.recurrence=true", "--run_dir=run")
     gold = formats.read("run/splits/test.jsonl")
     assert list(map(found, spanwright.load("run").predict(gold))) == list(map(found, gold))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--model.input_form=markers", "--model.frozen_layers=1"], "would leave untrained"),
+        (["--model.frozen_layers=-1"], "cannot be negative"),
+        (["--data.span_free_share=0"], "more than 0"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(cli, classifier_arguments, options, message):
+    assert message in cli(*classifier_arguments, *options, status=1).err
