@@ -133,10 +133,15 @@ BENCHMARKS = {
 
 CONFIGS = {
     "chunking": "conll2000",
+    "chunking_best": "conll2000",
     "propaganda_si": "ptc",
+    "propaganda_si_best": "ptc",
     "propaganda_tc": "ptc",
+    "propaganda_tc_best": "ptc",
     "scienceie_ki": "scienceie",
+    "scienceie_ki_best": "scienceie",
     "scienceie_kc": "scienceie",
+    "scienceie_kc_best": "scienceie",
     "scienceie_nested": "scienceie",
     "pos": "ud-ewt",
 }
