@@ -16,6 +16,7 @@ from standoff import formats
 from tests.tiny_encoders import save_encoder
 
 SCRIPT = Path(__file__).parents[2] / "cluster/fit.sbatch"
+NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 
 # Stands in for SLURM's srun: one local process for each task, with the variables that it sets.
 SRUN = """#!/usr/bin/env bash
@@ -43,9 +44,7 @@ def losses(folder):
 @pytest.fixture
 def exact_arguments(fit_arguments, tmp_path):
     """With no dropout, how a batch is divided makes no difference."""
-    still = save_encoder(
-        "bert", tmp_path / "still", hidden_dropout_prob=0, attention_probs_dropout_prob=0
-    )
+    still = save_encoder("bert", tmp_path / "still", **NO_DROPOUT)
     return [
         *fit_arguments,
         "--model.encoder",
@@ -117,6 +116,21 @@ def test_three_processes_train_a_classifier_as_one_does(cli, command, exact_argu
     cli("validate", "--ckpt_path", "three/checkpoints/best.ckpt")
     alone = json.loads(Path("three/validate/metrics.json").read_text())["f1_by_rule"]["none"]
     assert alone == read_checkpoint(Path("three/checkpoints/best.ckpt")).run["score"]["f1"] > 0.9
+
+
+def test_two_processes_share_sentences_over_frozen_layers_as_one_does(
+    cli, command, exact_arguments, tmp_path
+):
+    deeper = save_encoder("bert", tmp_path / "deeper", num_hidden_layers=2, **NO_DROPOUT)
+    arguments = [
+        *("fit", *exact_arguments[3:], "--config", "classifier", "--model.encoder", deeper),
+        *("--model.input_form", "sentence", "--model.recurrence", "true"),
+        *("--model.frozen_layers", 1),
+    ]
+    cli(*arguments, "--run_dir", "one")
+    divided = ("--config", "3x1080", "--trainer.devices", 2)
+    run(*command, *arguments, *divided, "--model.gradient_checkpointing=true", "--run_dir", "two")
+    assert losses("two") == pytest.approx(losses("one"), rel=1e-3, abs=1e-5)
 
 
 def test_two_processes_train_a_finder_as_one_does(cli, command, exact_arguments, nested_arguments):

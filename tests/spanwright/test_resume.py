@@ -3,6 +3,7 @@ import json
 import shutil
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,30 @@ def test_a_kill_within_an_epoch_changes_nothing(cli, arguments, trained_run, mon
         cli(*arguments)
     assert "Resuming after epoch 3" in cli("fit", "--run_dir", "run", "--resume").err
     assert outcome("run") == outcome(trained_run)
+
+
+def test_a_kill_changes_nothing_in_mixed_precision_with_sampled_sentences(
+    cli, fit_arguments, monkeypatch
+):
+    documents = [replace(d, text=f"{d.text} We saw {d.id}. We sold.") for d in make_documents(40)]
+    formats.write(documents, "sparse.jsonl")
+    arguments = [
+        *(*fit_arguments, "--data.train", "sparse.jsonl", "--data.span_free_share", 0.3),
+        *("--trainer.precision", "bf16-mixed", "--trainer.max_epochs", 3),
+    ]
+    cli(*arguments, "--run_dir", "whole")
+    step = SequenceTagger.training_step
+
+    def dying(self, batch, batch_index):
+        if self.current_epoch == 1:
+            raise Killed
+        return step(self, batch, batch_index)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(SequenceTagger, "training_step", dying)
+        cli(*arguments, "--run_dir", "run")
+    assert "Resuming after epoch 1" in cli(*arguments, "--run_dir", "run", "--resume").err
+    assert outcome("run") == outcome("whole")
 
 
 def test_a_terminated_process_fails_and_can_be_resumed(cli, command, arguments):
