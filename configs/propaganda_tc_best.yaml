@@ -1,7 +1,9 @@
 # SemEval-2020 Task 11 technique classification with a base-size encoder. `test` scores the
 # official dev set.
 name: propaganda_tc_best
-rules: [duplicates]
+rules:
+  - duplicates
+  - nesting: {approach: 1}
 model:
   class_path: SpanClassifier
   encoder: FacebookAI/roberta-base
@@ -23,4 +25,4 @@ data:
   test_fraction: 0
   batch_size: 24
 trainer:
-  max_epochs: 3
+  max_epochs: 4

@@ -18,4 +18,4 @@ data:
   test_fraction: 0
   batch_size: 16
 trainer:
-  max_epochs: 3
+  max_epochs: 4
