@@ -21,7 +21,6 @@ data:
   test: $SPANWRIGHT_DATA/ptc/dev-task-si.labels
   val_fraction: 0.2
   test_fraction: 0
-  span_free_share: 0.25
   batch_size: 16
 trainer:
   max_epochs: 2

@@ -41,7 +41,6 @@ class SpanDataModule(LightningDataModule):
         tag_column: A Hugging Face dataset's column of tags, if it is not "ner_tags".
         tag_names: What the numbers in that column stand for.
         offsets: What a doccano export's offsets count, if not UTF-16 units.
-        span_free_share: The share of the training sentences with no span that an epoch has.
         batch_size: Examples in one optimizer step, over all devices and accumulated batches.
         eval_batch_size: Examples in one validation or test batch on one device.
     """
@@ -61,7 +60,6 @@ class SpanDataModule(LightningDataModule):
         tag_column: str | None = None,
         tag_names: list[str] | None = None,
         offsets: formats.Offsets | None = None,
-        span_free_share: float = 1.0,
         batch_size: int = 16,
         eval_batch_size: int = 32,
     ) -> None:
@@ -70,10 +68,6 @@ class SpanDataModule(LightningDataModule):
             raise ConfigError(
                 f"--data.val_fraction is {val_fraction} and --data.test_fraction {test_fraction}. "
                 "Both must be between 0 and 1, and only the second may be 0."
-            )
-        if not 0 < span_free_share <= 1:
-            raise ConfigError(
-                f"--data.span_free_share is {span_free_share}; give more than 0 and at most 1."
             )
         if min(batch_size, eval_batch_size) < 1:
             raise ConfigError("--data.batch_size and --data.eval_batch_size must be at least 1.")
@@ -90,7 +84,6 @@ class SpanDataModule(LightningDataModule):
             tag_names=tag_names,
             offsets=offsets,
         )
-        self.span_free_share = span_free_share
         self.batch_size = batch_size
         self.eval_batch_size = eval_batch_size
         self.corpora: dict[Split, EncodedCorpus] = {}
@@ -166,7 +159,6 @@ class SpanDataModule(LightningDataModule):
             corpus.examples,
             batch_size,
             seed=run_seed(),
-            span_free_share=self.span_free_share,
             rank=trainer.global_rank,
             world_size=devices,
             accumulation=trainer.accumulate_grad_batches,

@@ -25,8 +25,7 @@ class TrainingBatches(Sampler[list[int]]):
     any number of devices, and a resumed run takes the steps that it would have taken. The parts
     of an epoch's one short batch can be empty.
 
-    Examples that share their encoder input stay together, unless a batch or part ends among
-    them. An epoch has `span_free_share` of the span-free ones, and the next goes on to others.
+    Examples that share their encoder input stay together, unless a batch or part ends among them.
     """
 
     def __init__(
@@ -35,7 +34,6 @@ class TrainingBatches(Sampler[list[int]]):
         batch_size: int,
         *,
         seed: int,
-        span_free_share: float = 1.0,
         rank: int = 0,
         world_size: int = 1,
         accumulation: int = 1,
@@ -47,16 +45,12 @@ class TrainingBatches(Sampler[list[int]]):
         self.world_size = world_size
         self.accumulation = accumulation
         self.epoch = 0
-        free = [index for index, example in enumerate(examples) if example.is_span_free]
-        self._span_free = random.Random(seed).sample(free, len(free))
-        self._span_free_kept = math.ceil(span_free_share * len(free))
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __len__(self) -> int:
-        count = len(self.examples) - len(self._span_free) + self._span_free_kept
-        return math.ceil(count / self.batch_size) * self.accumulation
+        return math.ceil(len(self.examples) / self.batch_size) * self.accumulation
 
     def __iter__(self) -> Iterator[list[int]]:
         generator = random.Random(f"{self.seed} {self.epoch}")
@@ -77,13 +71,11 @@ class TrainingBatches(Sampler[list[int]]):
         return self.examples[index].subwords
 
     def _groups(self) -> list[list[int]]:
-        free, kept = self._span_free, self._span_free_kept
-        skipped = {free[(self.epoch * kept + at) % len(free)] for at in range(kept, len(free))}
         groups: list[list[int]] = []
         for index, example in enumerate(self.examples):
             if example.shares_input:
                 groups[-1].append(index)
-            elif index not in skipped:
+            else:
                 groups.append([index])
         return groups
 

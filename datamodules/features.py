@@ -23,7 +23,6 @@ class Example:
         subwords: Its length for batching.
         words: Its length for measuring speed.
         decisions: How many choices its loss is summed over.
-        is_span_free: Whether it is a sentence with nothing to find.
         shares_input: Whether one pass of the encoder serves it and the example before it.
     """
 
@@ -31,7 +30,6 @@ class Example:
     subwords: int
     words: int
     decisions: int
-    is_span_free: bool = field(default=False, kw_only=True)
     shares_input: bool = field(default=False, kw_only=True)
 
 

@@ -40,9 +40,6 @@ class NestedFeaturizer(SentenceFeaturizer[WordSpans]):
             rows.append(spans)
         return rows
 
-    def has_spans(self, gold: WordSpans) -> bool:
-        return bool(gold)
-
     def collate_gold(self, gold: Sequence[WordSpans], word_mask: Tensor) -> Batch:
         """Pad the spans.
 

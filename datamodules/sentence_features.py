@@ -79,10 +79,6 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
         """Return each sentence's targets, and count in `changes` what they cannot express."""
 
     @abstractmethod
-    def has_spans(self, gold: Gold) -> bool:
-        """Whether a sentence's targets hold anything to find."""
-
-    @abstractmethod
     def collate_gold(self, gold: Sequence[Gold], word_mask: Tensor) -> Batch:
         """Pad some sentences' targets."""
 
@@ -167,7 +163,6 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
             subwords=len(ids),
             words=len(words),
             decisions=len(words),
-            is_span_free=gold is not None and not self.has_spans(gold),
             ranges=ranges,
             windows=[self.subwords.window(ids[start : start + capacity]) for start in starts],
             first_subwords=[

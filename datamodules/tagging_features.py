@@ -79,9 +79,6 @@ class TaggingFeaturizer(SentenceFeaturizer[list[int]]):
             rows.append([self._tag_ids.get(tag, 0) for tag in tags])
         return rows
 
-    def has_spans(self, gold: list[int]) -> bool:
-        return any(self.tags[tag] != "O" for tag in gold)
-
     def collate_gold(self, gold: Sequence[list[int]], word_mask: Tensor) -> Batch:
         return {"tags": padded(gold, word_mask)}
 

@@ -1,6 +1,4 @@
-import math
 import random
-from collections import Counter
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -98,26 +96,6 @@ def test_training_batches_have_little_padding_and_change_with_the_epoch():
     assert sum(lengths) > 0.95 * sum(len(b) * max(lengths[i] for i in b) for b in first)
     sampler.set_epoch(1)
     assert not set(map(frozenset, first)) & set(map(frozenset, sampler))
-
-
-@quick
-@given(st.lists(st.booleans(), min_size=1, max_size=60), st.floats(0.01, 1), st.integers(1, 5))
-def test_an_epoch_has_every_span_and_the_span_free_sentences_take_turns(are_free, share, size):
-    corpus = [Example(0, 5, 5, 5, is_span_free=is_free) for is_free in are_free]
-    free = {index for index, is_free in enumerate(are_free) if is_free}
-    sampler, turns = TrainingBatches(corpus, size, seed=3, span_free_share=share), Counter()
-    for epoch in range(5):
-        sampler.set_epoch(epoch)
-        batches = list(sampler)
-        taken = [index for batch in batches for index in batch]
-        assert len(batches) == len(sampler)
-        assert sorted(index for index in taken if index not in free) == [
-            index for index in range(len(corpus)) if index not in free
-        ]
-        assert len(free.intersection(taken)) == math.ceil(share * len(free))
-        turns.update(taken)
-        counts = [turns[index] for index in free] or [0]
-        assert max(counts) - min(counts) <= 1
 
 
 def test_examples_that_share_their_input_are_not_shuffled_or_dealt_apart():

@@ -242,7 +242,6 @@ def test_recurrence_tells_a_repeated_phrase_with_no_other_span_given(cli, classi
     [
         (["--model.input_form=markers", "--model.frozen_layers=1"], "would leave untrained"),
         (["--model.frozen_layers=-1"], "cannot be negative"),
-        (["--data.span_free_share=0"], "more than 0"),
     ],
 )
 def test_options_that_cannot_work_are_refused(cli, classifier_arguments, options, message):

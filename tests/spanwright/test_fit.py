@@ -287,16 +287,3 @@ def test_frozen_layers_keep_their_weights_while_the_model_learns(cli, fit_argume
     changed = {name for name in after if name in before and not after[name].equal(before[name])}
     assert {name.split(".")[2] for name in changed} == {"1"}
     assert column("run", "val/best_f1")[-1] > 0.9
-
-
-@pytest.mark.parametrize("task", ["tagger", "nested"])
-def test_an_epoch_takes_only_its_share_of_the_span_free_sentences(cli, fit_arguments, task):
-    documents = [replace(d, text=f"{d.text} We saw. We sold.") for d in make_documents(60)]
-    formats.write(documents[:48], "train.jsonl")
-    formats.write(documents[48:], "val.jsonl")
-    cli(
-        *("fit", "--config", task, *fit_arguments[3:], "--trainer.max_epochs", 1),
-        *("--data.train", "train.jsonl", "--data.val", "val.jsonl", "--data.test_fraction", 0),
-        *("--data.span_free_share", 0.25, "--run_dir", "run"),
-    )
-    assert column("run", "step")[-1] == (48 + 96 / 4) / 6

@@ -3,7 +3,6 @@ import json
 import shutil
 import signal
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -72,15 +71,8 @@ def test_a_kill_within_an_epoch_changes_nothing(cli, arguments, trained_run, mon
     assert outcome("run") == outcome(trained_run)
 
 
-def test_a_kill_changes_nothing_in_mixed_precision_with_sampled_sentences(
-    cli, fit_arguments, monkeypatch
-):
-    documents = [replace(d, text=f"{d.text} We saw {d.id}. We sold.") for d in make_documents(40)]
-    formats.write(documents, "sparse.jsonl")
-    arguments = [
-        *(*fit_arguments, "--data.train", "sparse.jsonl", "--data.span_free_share", 0.3),
-        *("--trainer.precision", "bf16-mixed", "--trainer.max_epochs", 3),
-    ]
+def test_a_kill_changes_nothing_in_mixed_precision(cli, fit_arguments, monkeypatch):
+    arguments = [*fit_arguments, "--trainer.precision", "bf16-mixed", "--trainer.max_epochs", 3]
     cli(*arguments, "--run_dir", "whole")
     step = SequenceTagger.training_step
 
