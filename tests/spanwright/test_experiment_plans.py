@@ -35,7 +35,8 @@ def written(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_every_shipped_experiment_resolves_for_three_cards(written, name):
     rows = plan(find_experiment(name), "3x1080")
-    assert any(row.variant.published for row in rows.values()) != (name == "findings_nested")
+    is_our_own = name in ("findings_nested", "findings_recurrence", "findings_best")
+    assert any(row.variant.published for row in rows.values()) != is_our_own
     for row in rows.values():
         assert row.settings["trainer"]["devices"] == 3
         assert row.encoder == row.published_encoder
