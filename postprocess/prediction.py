@@ -41,7 +41,11 @@ class Prediction:
         if self.selection:
             return replace(self, min_score=min_score)
         spans, rows = self.document.spans, self.probabilities
-        scores = [span.score or 0 for span in spans] if rows is None else list(map(max, rows))
+        if rows is None:
+            scores = [span.score or 0 for span in spans]
+        else:
+            # As it is written, so that a span with a score of exactly the minimum stays.
+            scores = [round(max(row), SCORE_DIGITS) for row in rows]
         kept = [at for at, score in enumerate(scores) if score >= min_score]
         document = replace(self.document, spans=tuple(spans[at] for at in kept))
         return Prediction(document, None if rows is None else [rows[at] for at in kept])
