@@ -6,6 +6,7 @@ rules: [duplicates]
 model:
   class_path: SpanClassifier
   encoder: FacebookAI/roberta-base
+  input_form: sentence
   length: number
   span_pooling: mean
   learning_rate: 3.0e-5
