@@ -25,6 +25,19 @@ class Killed(BaseException):
     pass
 
 
+def kill_training(cli, arguments, when):
+    step = SequenceTagger.training_step
+
+    def dying(self, batch, batch_index):
+        if when(self):
+            raise Killed
+        return step(self, batch, batch_index)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(SequenceTagger, "training_step", dying)
+        cli(*arguments)
+
+
 @pytest.fixture
 def arguments(fit_arguments):
     """Those of `trained_run`."""
@@ -57,33 +70,15 @@ def test_a_kill_within_an_epoch_changes_nothing(cli, arguments, trained_run, mon
         "datamodules.base.DataLoader",
         lambda corpus, **options: DataLoader(corpus, **options | {"num_workers": workers}),
     )
-    step = SequenceTagger.training_step
-
-    def dying(self, batch, batch_index):
-        if self.global_step == 53:
-            raise Killed
-        return step(self, batch, batch_index)
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(SequenceTagger, "training_step", dying)
-        cli(*arguments)
+    kill_training(cli, arguments, when=lambda module: module.global_step == 53)
     assert "Resuming after epoch 3" in cli("fit", "--run_dir", "run", "--resume").err
     assert outcome("run") == outcome(trained_run)
 
 
-def test_a_kill_changes_nothing_in_mixed_precision(cli, fit_arguments, monkeypatch):
+def test_a_kill_changes_nothing_in_mixed_precision(cli, fit_arguments):
     arguments = [*fit_arguments, "--trainer.precision", "bf16-mixed", "--trainer.max_epochs", 3]
     cli(*arguments, "--run_dir", "whole")
-    step = SequenceTagger.training_step
-
-    def dying(self, batch, batch_index):
-        if self.current_epoch == 1:
-            raise Killed
-        return step(self, batch, batch_index)
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(SequenceTagger, "training_step", dying)
-        cli(*arguments, "--run_dir", "run")
+    kill_training(cli, [*arguments, "--run_dir", "run"], when=lambda m: m.current_epoch == 1)
     assert "Resuming after epoch 1" in cli(*arguments, "--run_dir", "run", "--resume").err
     assert outcome("run") == outcome("whole")
 
