@@ -16,6 +16,7 @@ from datamodules.padding import integers
 from datamodules.recurrence import Recurrences
 from datamodules.span_inputs import SpanWindow, lay_out
 from datamodules.subwords import Subwords, Window
+from datamodules.windows import nearest
 from standoff import Document
 from standoff.document import Range
 from standoff.segmentation import segment
@@ -62,6 +63,7 @@ class ClassificationFeaturizer:
         summary_is_last: Whether a window's last subword sums it up, and not its first.
         reads_span: Whether the head needs the states of the span's own subwords.
         counts_recurrences: Whether they are a feature.
+        context: The most subwords that are read on each side of the span's sentence.
     """
 
     subwords: Subwords
@@ -73,6 +75,7 @@ class ClassificationFeaturizer:
     summary_is_last: bool = False
     reads_span: bool = True
     counts_recurrences: bool = False
+    context: int = 0
 
     @property
     def is_unmarked(self) -> bool:
@@ -82,7 +85,7 @@ class ClassificationFeaturizer:
     def examples(self, documents: Sequence[Document], purpose: Purpose) -> list[SpanExample]:
         parts = [dict(self._parts(document)) for document in documents]
         pieces = self.subwords.split(
-            word for spans in parts for three in spans.values() for part in three for word in part
+            word for spans in parts for five in spans.values() for part in five for word in part
         )
         examples = []
         for index, (document, shares) in enumerate(
@@ -93,8 +96,8 @@ class ClassificationFeaturizer:
             elsewhere = Recurrences(document.text) if counts else None
             previous = None
             for (start, end), words in parts[index].items():
-                before, span, after = ([id for w in part for id in pieces[w]] for part in words)
-                windows = lay_out(self.subwords, before, span, after, self.markers)
+                ids = [[id for word in part for id in pieces[word]] for part in words]
+                windows, span = self._lay_out(*ids), ids[2]
                 phrase = document.text[start:end]
                 lengths = {
                     "characters": end - start,
@@ -107,7 +110,7 @@ class ClassificationFeaturizer:
                     SpanExample(
                         document=index,
                         subwords=sum(len(window.ids) for window, _ in windows),
-                        words=sum(map(len, words)),
+                        words=sum(map(len, words[1:-1])),
                         decisions=len(labels or ()),
                         shares_input=self.is_unmarked and inputs == previous,
                         offsets=(start, end),
@@ -159,14 +162,29 @@ class ClassificationFeaturizer:
                 batch["targets"][row, example.labels] = 1
         return batch
 
-    def _parts(self, document: Document) -> Iterator[tuple[Range, list[list[str]]]]:
-        """Yield each distinct span's offsets, and the words before, in and after it.
+    def _lay_out(
+        self,
+        earlier: list[int],
+        before: list[int],
+        span: list[int],
+        after: list[int],
+        later: list[int],
+    ) -> list[SpanWindow]:
+        # Cut to suit the sentence and not the span, so that its spans still share a window.
+        room = self.subwords.capacity - len(before) - len(span) - len(after)
+        earlier, later = nearest(earlier[::-1][: self.context][::-1], later[: self.context], room)
+        return lay_out(self.subwords, earlier + before, span, after + later, self.markers)
 
+    def _parts(self, document: Document) -> Iterator[tuple[Range, list[list[str]]]]:
+        """Yield each distinct span's offsets and five lists of words.
+
+        Those are the words before its sentence, before it, in it, after it and after its sentence.
         In text order, so that the order of the input's rows cannot reach the model.
         """
         if not document.spans:
             return
         text, reach = document.text, self.subwords.max_length * _CHARACTERS_PER_SUBWORD
+        beyond = self.context * _CHARACTERS_PER_SUBWORD
         segmented = segment(document, line_breaks_end_sentences=self.line_breaks_end_sentences)
         starts = [0, *(start for start, _ in segmented.sentences or ()), len(text)]
         # With its punctuation cut off, a sentence has the same words wherever its spans end.
@@ -180,7 +198,10 @@ class ClassificationFeaturizer:
             before, span, after = (
                 _words_between(text, words, *part) for part in pairwise((left, start, end, right))
             )
-            yield (start, end), [before, span or [""], after]
+            left, right = min(left, start), max(right, end)
+            earlier = _words_between(text, words, max(0, left - beyond), left)
+            later = _words_between(text, words, right, right + beyond)
+            yield (start, end), [earlier, before, span or [""], after, later]
 
     def _gold(self, document: Document) -> dict[Range, list[int]]:
         given: defaultdict[Range, set[str]] = defaultdict(set)

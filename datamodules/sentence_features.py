@@ -3,18 +3,18 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from typing import Generic, TypeVar
 
 import regex
 from torch import Tensor
 
 from datamodules.features import Batch, Example, Purpose
-from datamodules.padding import length_mask, padded
+from datamodules.padding import integers, length_mask, padded
 from datamodules.subwords import Subwords, Window
-from datamodules.windows import plan_windows
+from datamodules.windows import nearest, plan_windows
 from standoff import UNTYPED, Document
 from standoff.document import Range
 from standoff.errors import ConfigError
@@ -51,6 +51,7 @@ class Sentence(Example, Generic[Gold]):
     windows: list[Window]
     first_subwords: list[tuple[int, int]]
     gold: Gold | None
+    sizes: list[int]
 
     def offsets(self, text: str, first: int, stop: int) -> Range | None:
         """Where some of its words are in the text, unless a file gave them and they are blank."""
@@ -67,6 +68,8 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
     typed: bool
     line_breaks_end_sentences: bool
     treebank: bool
+    context: int = field(default=0, kw_only=True)
+    pools: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def gold(
@@ -108,9 +111,10 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
                 if purpose == "prediction"
                 else self.gold(self._with_known_labels(document), sentences, changes, purpose)
             )
-            for at, ranges in enumerate(sentences):
-                words = [pieces[document.text[start:end]] for start, end in ranges]
-                examples.append(self._sentence(index, ranges, words, gold[at] if gold else None))
+            split = [[pieces[document.text[slice(*word)]] for word in own] for own in sentences]
+            for at, around in enumerate(self._neighbours(split)):
+                targets = gold[at] if gold else None
+                examples.append(self._sentence(index, sentences[at], split[at], around, targets))
         if purpose == "training" and +changes:
             logger.warning(
                 "Of %d training spans, %s. Scores use the spans as given.",
@@ -130,11 +134,14 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
         batch = self.subwords.pad(
             [window for example in examples for window in example.windows],
             (
-                (before + window, at)
+                (before + window, at + piece)
                 for example, before in zip(examples, windows_before, strict=False)
-                for window, at in example.first_subwords
+                for (window, at), size in zip(example.first_subwords, example.sizes, strict=True)
+                for piece in range(size)
             ),
         )
+        if self.pools:
+            batch["sizes"] = integers(size for example in examples for size in example.sizes)
         lengths = [example.words for example in examples]
         batch["word_mask"] = mask = length_mask(lengths, max(lengths))
         batch["word_index"] = padded([range(sum(lengths))], mask)
@@ -151,11 +158,27 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
         spans = (span if self.typed else replace(span, label=UNTYPED) for span in document.spans)
         return replace(document, spans=tuple(s for s in spans if s.label in self.labels))
 
+    def _neighbours(
+        self, sentences: list[list[list[int]]]
+    ) -> Iterator[tuple[list[int], list[int]]]:
+        """Yield the subwords before and after each sentence that share its window."""
+        ids = [id for words in sentences for word in words for id in word]
+        lengths = (sum(map(len, words)) for words in sentences)
+        for start, end in pairwise(accumulate(lengths, initial=0)):
+            before, after = ids[max(0, start - self.context) : start], ids[end : end + self.context]
+            yield nearest(before, after, self.subwords.capacity - (end - start))
+
     def _sentence(
-        self, document: int, ranges: Sequence[Range], words: list[list[int]], gold: Gold | None
+        self,
+        document: int,
+        ranges: Sequence[Range],
+        words: list[list[int]],
+        neighbours: tuple[list[int], list[int]],
+        gold: Gold | None,
     ) -> Sentence[Gold]:
-        ids = [id for word in words for id in word]
-        firsts = list(accumulate(map(len, words[:-1]), initial=0))
+        before, after = neighbours
+        ids = [*before, *(id for word in words for id in word), *after]
+        firsts = list(accumulate(map(len, words[:-1]), initial=len(before)))
         capacity, text_start = self.subwords.capacity, self.subwords.text_start
         starts, owners = plan_windows(len(ids), firsts, capacity)
         return Sentence(
@@ -170,6 +193,10 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
                 for first, owner in zip(firsts, owners, strict=True)
             ],
             gold=gold,
+            sizes=[
+                min(len(word), starts[owner] + capacity - first) if self.pools else 1
+                for word, first, owner in zip(words, firsts, owners, strict=True)
+            ],
         )
 
 
@@ -194,5 +221,10 @@ def is_cut_as_treebank(documents: Sequence[Document]) -> bool:
 def gather_words(states: Tensor, batch: Batch) -> Tensor:
     """Rejoin windows: ``(positions, hidden)`` states to ``(sentences, words, hidden)``."""
     index = batch["word_index"]
+    if "sizes" in batch:
+        sizes = batch["sizes"]
+        owner = sizes.new_ones(len(sizes)).cumsum(0).sub(1).repeat_interleave(sizes)
+        sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, owner, states)
+        states = sums / sizes.unsqueeze(1)
     # Unlike plain indexing, index_select has a repeatable backward pass on the CPU.
     return states.index_select(0, index.flatten()).view(*index.shape, -1)

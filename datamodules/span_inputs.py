@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from datamodules.subwords import Subwords, Window
+from datamodules.windows import nearest
 
 InputForm = Literal["pair", "markers", "sentence"]
 
@@ -36,19 +37,13 @@ def lay_out(
         left, right = [*before, *span[:start]], [*span[end:], *after]
         first = subwords.text_start
         if markers is not None:
-            left, right = _nearest(left, right, room)
+            left, right = nearest(left, right, room)
             window = subwords.window([*left, *markers[:1], *piece, *markers[1:], *right])
             first += len(left) + len(markers[:1])
         else:
             # The context repeats the span. Short of room for that, it skips it.
             repeated = piece if len(piece) <= room else []
-            left, right = _nearest(left, right, room - len(repeated))
+            left, right = nearest(left, right, room - len(repeated))
             window = subwords.pair(piece, [*left, *repeated, *right])
         windows.append(SpanWindow(window, range(first, first + len(piece))))
     return windows
-
-
-def _nearest(left: list[int], right: list[int], room: int) -> tuple[list[int], list[int]]:
-    """Give each side half of the room, and whatever the other side does not need."""
-    kept_left = min(len(left), max(room // 2, room - len(right)))
-    return left[len(left) - kept_left :], right[: room - kept_left]

@@ -48,6 +48,12 @@ class SpanModule(LightningModule, ABC):
             encoder.
         use_decoder: For BART, take the decoder's last states; with false, the encoder's.
         max_length: The most subwords in one encoder input. Longer text is never cut off.
+        context: The most subwords of the neighbouring sentences that the encoder reads on each
+            side of a sentence, where max_length leaves room.
+        layer_decay: Each layer's rate as a share of that of the layer above.
+        averaging: The decay of a moving average of the weights, which replaces them at the end.
+        word_pooling: Read a word as the mean of its subwords.
+        label_weights: Weigh a classifier's labels by their frequency to the minus this power.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
         line_breaks_end_sentences: Whether each line of raw text is one sentence.
         dropout: The dropout rate between the encoder and the head.
@@ -87,6 +93,11 @@ class SpanModule(LightningModule, ABC):
         init_from: str | None = None,
         use_decoder: bool = True,
         max_length: int = 128,
+        context: int = 0,
+        layer_decay: float = 1.0,
+        averaging: float = 0.0,
+        word_pooling: bool = False,
+        label_weights: float = 0.0,
         lowercase: bool = False,
         line_breaks_end_sentences: bool = False,
         dropout: float = 0.1,
@@ -104,7 +115,7 @@ class SpanModule(LightningModule, ABC):
         if not 0 <= dropout < 1:
             raise ConfigError(f"--model.dropout is {dropout}; give at least 0 and less than 1.")
         rates = ("learning_rate", "head_learning_rate")
-        for name in ("frozen_layers", *rates, "warmup", "weight_decay"):
+        for name in ("context", "frozen_layers", *rates, "warmup", "weight_decay"):
             if (self.hparams[name] or 0) < 0:
                 raise ConfigError(f"--model.{name} is {self.hparams[name]}; it cannot be negative.")
         self.min_score = 0.0
@@ -226,13 +237,21 @@ class SpanModule(LightningModule, ABC):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         rate, head_rate = self.hparams["learning_rate"], self.hparams["head_learning_rate"]
+        decay = self.hparams["layer_decay"]
+        layers = self.encoder.by_layer()[::-1] if decay < 1 else [list(self.encoder.parameters())]
+        groups = [
+            {"params": trained, "lr": rate * decay**depth}
+            for depth, layer in enumerate(layers)
+            if (trained := [p for p in layer if p.requires_grad])
+        ]
         optimizer = make_optimizer(
             [
-                {"params": [p for p in self.encoder.parameters() if p.requires_grad], "lr": rate},
+                groups[0],
                 {
                     "params": list(self.head.parameters()),
                     "lr": rate if head_rate is None else head_rate,
                 },
+                *groups[1:],
             ],
             weight_decay=self.hparams["weight_decay"],
             # Fused is faster and needs no temporary copy of the weights, but fp16 gradients
@@ -270,6 +289,17 @@ class SpanModule(LightningModule, ABC):
         # same however it is divided, and a word weighs the same in a batch of short sentences.
         parts = self.trainer.world_size * self.trainer.accumulate_grad_batches
         return {"loss": total * parts / self.data.decisions_per_step, "total": total.detach()}
+
+    @torch.no_grad()
+    def on_train_batch_end(self, *_: Any) -> None:
+        if not (decay := self.hparams["averaging"]):
+            return
+        weights = [p for p in self.parameters() if p.requires_grad]
+        if not hasattr(self, "_average"):
+            self._average = [p.clone() for p in weights]
+        torch._foreach_lerp_(self._average, weights, 1 - decay)
+        if self.global_step == self.trainer.estimated_stepping_batches:
+            torch._foreach_copy_(weights, self._average)
 
     def validation_step(self, batch: IndexedBatch, batch_index: int) -> None:
         # In fp32, as `predict` is, so that a score does not depend on the card or the batch.

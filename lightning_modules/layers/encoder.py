@@ -180,6 +180,18 @@ class Encoder(nn.Module):
         for parameter in frozen:
             parameter.requires_grad_(False)
 
+    def by_layer(self) -> list[list[Tensor]]:
+        """Group the trained parameters by the lowest layer whose output depends on them."""
+        device = self.words.weight.device
+        probe = {name: t.to(device) for name, t in self._probe().items() if name in _INPUTS}
+        with self._tracing():
+            states = self._all_states(self.transformer(**probe, output_hidden_states=True))
+        behind = [set(), *map(_parameters_behind, states)]
+        return [
+            [p for p in self.parameters() if p in own and p not in lower]
+            for lower, own in zip(behind, behind[1:], strict=False)
+        ]
+
     @contextmanager
     def _tracing(self) -> Iterator[None]:
         """Record a graph, with no layer dropped at random."""
