@@ -31,7 +31,8 @@ class SpanDataModule(LightningDataModule):
         train: The training data: a file or folder in any readable format.
         val: The validation data. With null, it is held out of the training data.
         test: The test data. With null, it is held out of the training data.
-        val_fraction: The share of training documents held out when val is null.
+        val_fraction: The share of training documents held out when val is null; 0 to train on
+            them all and keep the last epoch.
         test_fraction: The share held out when test is null; 0 for no test set.
         split_seed: Decides what is held out. No other seed does.
         format: The files' format, where path and content do not show it.
@@ -64,10 +65,10 @@ class SpanDataModule(LightningDataModule):
         eval_batch_size: int = 32,
     ) -> None:
         super().__init__()
-        if not 0 < val_fraction < 1 or not 0 <= test_fraction < 1:
+        if not 0 <= val_fraction < 1 or not 0 <= test_fraction < 1:
             raise ConfigError(
                 f"--data.val_fraction is {val_fraction} and --data.test_fraction {test_fraction}. "
-                "Both must be between 0 and 1, and only the second may be 0."
+                "Both must be at least 0 and less than 1."
             )
         if min(batch_size, eval_batch_size) < 1:
             raise ConfigError("--data.batch_size and --data.eval_batch_size must be at least 1.")

@@ -64,7 +64,7 @@ def make_splits(
             ", ".join(dropped[:5]),
             ", ..." * (len(dropped) > 5),
         )
-    if not splits.train or not splits.val:
+    if not splits.train or (val is not None and not val):
         raise DataError(
             f"Nothing is left to {'validate' if splits.train else 'train'} on: those texts also "
             "occur in --data.val or --data.test. Give separate data, or set these options to "

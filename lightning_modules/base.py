@@ -119,6 +119,7 @@ class SpanModule(LightningModule, ABC):
             if (self.hparams[name] or 0) < 0:
                 raise ConfigError(f"--model.{name} is {self.hparams[name]}; it cannot be negative.")
         self.min_score = 0.0
+        self.tunes_threshold = True
         self._outputs: dict[int, tuple[Any, float]] = {}
 
     @abstractmethod
@@ -218,6 +219,8 @@ class SpanModule(LightningModule, ABC):
                 from lightning_modules.preparation import prepare_training
 
                 prepare_training(self, self.data)
+            if not self.data.corpora["val"].documents:
+                self.trainer.limit_val_batches = 0
             on_cpu = self.trainer.strategy.root_device.type == "cpu"
             gradients.prepare_gradients(self, self.encoder.words, self.trainer.world_size, on_cpu)
             return
@@ -363,7 +366,7 @@ class SpanModule(LightningModule, ABC):
         labels, metric = self.blueprint.labels, self.hparams["metric"]
         # `validate` scores the model as saved. Examples that were not run would pass for misses.
         is_training = self.trainer.state.fn == "fit" and not self.trainer.sanity_checking
-        if self.selection and is_training and is_whole:
+        if self.selection and self.tunes_threshold and is_training and is_whole:
             self.use_threshold(postprocess.tune_threshold(gold, proposed, labels, metric))
             proposed = [replace(each, selection=self.selection) for each in proposed]
         known = self.blueprint.knowledge

@@ -1,7 +1,7 @@
 """Getting a module ready to train: from a pretrained encoder, a trained model or a checkpoint."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,10 @@ logger = logging.getLogger(__name__)
 
 
 def prepare_training(
-    module: SpanModule, data: SpanDataModule, rules: Sequence[postprocess.RuleSpec] = ()
+    module: SpanModule,
+    data: SpanDataModule,
+    rules: Sequence[postprocess.RuleSpec] = (),
+    threshold: float | None = None,
 ) -> None:
     """Read and encode the data and load the encoder: all that bad input can stop."""
     splits = data.splits()
@@ -31,10 +34,11 @@ def prepare_training(
             "more documents, or try another --data.split_seed."
         )
     labels, learned = module.learn(splits.train)
+    parsed = module.parse_rules(rules, labels)
+    check_tuning(splits, learned, parsed, threshold)
     texts = sorted(fingerprints(splits.train))
     missing: frozenset[str] = frozenset()
     if not module.is_built:
-        parsed = module.parse_rules(rules, labels)
         gazetteer = module.needs_gazetteer or postprocess.needs_gazetteer(parsed)
         source = _load_source(module, splits)
         start = _starting_point(module, source)
@@ -58,9 +62,33 @@ def prepare_training(
             f"{data.paths['train']}: the training texts or labels are not those that the "
             "checkpoint was trained on. Restore them, or start a new run."
         )
+    if threshold is not None:
+        module.use_threshold(threshold)
+        module.tunes_threshold = False
     _ready_encoder(module, missing)
     data.encode("train", splits.train, module.featurizer)
     data.encode("val", splits.val, module.featurizer)
+
+
+def check_tuning(
+    splits: Splits,
+    learned: Mapping[str, Any],
+    rules: Sequence[postprocess.Rule],
+    threshold: float | None,
+) -> None:
+    """With no validation data, refuse to leave at its default what would have been tuned."""
+    if splits.val:
+        return
+    if "selection" in learned and threshold is None:
+        raise ConfigError(
+            "With --data.val_fraction 0 there is nothing to tune the threshold on. Give the one "
+            "that `validate` prints for a run with validation data, as in --threshold 0.3."
+        )
+    if postprocess.needs_tuning(rules):
+        raise ConfigError(
+            "With --data.val_fraction 0 there is nothing to tune the nesting rule's t on. Give it "
+            "the number that `validate` prints for a run with validation data."
+        )
 
 
 def inherited_options(kind: type[SpanModule], source_class: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from datamodules.base import SpanDataModule
 from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
 from lightning_modules.model_folder import load_blueprint
-from lightning_modules.preparation import inherited_options
+from lightning_modules.preparation import check_tuning, inherited_options
 from spanwright.experiments.definition import Experiment, Variant
 from spanwright.experiments.store import Run
 from spanwright.training.config_files import Config, is_task, merge, read_config, stack
@@ -166,11 +166,15 @@ class Planner:
         data, module = self._data[key], session.model
         if (splits := data.splits) is None:
             return data
-        if not getattr(splits, variant.split):
+        if variant.split == "val" and not splits.val:
+            raise ConfigError("There is no validation data. Raise data.val_fraction above 0.")
+        if variant.split == "test" and not splits.test:
             raise ConfigError("There is no test data. Give data.test, or report `split: val`.")
         if variant.gold == "flattened" and module.KIND == "classifier":
             raise ConfigError("A classifier cannot be scored against flattened gold.")
-        module.parse_rules(settings["rules"], module.learn(splits.train)[0])
+        labels, learned = module.learn(splits.train)
+        rules = module.parse_rules(settings["rules"], labels)
+        check_tuning(splits, learned, rules, settings["threshold"])
         return data
 
 

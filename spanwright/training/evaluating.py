@@ -65,8 +65,7 @@ def _evaluate(command: Command, split: Literal["val", "test"], arguments: list[s
     _write_results(model, origin, run.set_aside(command))
 
     # Only the run's own test belongs beside its curves; any other would overwrite that figure.
-    filtered = model.min_score or session.settings["threshold"]
-    changed = filtered or differences(
+    changed = model.min_score or differences(
         checkpoint.run["config"], session.settings, {"trainer", "wandb", "data.eval_batch_size"}
     )
     is_own_test = command == "test" and not changed and own.ckpt_path.absolute() == run.best
@@ -138,9 +137,8 @@ def _documents(
         return given, str(data.paths[split])
     if run.held_out(split).exists():
         return formats.read(run.held_out(split)), str(run.held_out(split))
-    if checkpoint.run["config"]["data"][split] is not None or (
-        split == "test" and not data.test_fraction
-    ):
+    share = data.test_fraction if split == "test" else data.val_fraction
+    if checkpoint.run["config"]["data"][split] is not None or not share:
         raise ConfigError(f"This run held out no {split} data. Give some with --data.{split} PATH.")
     return getattr(data.splits(), split), f"held out of {data.paths['train']}"
 

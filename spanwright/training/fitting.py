@@ -60,7 +60,7 @@ def fit(arguments: list[str]) -> None:
         session.datamodule.epochs_done = last.run["epoch"]
         logger.info("Resuming after epoch %d.", last.run["epoch"])
     del last
-    prepare_training(model, session.datamodule, settings["rules"])
+    prepare_training(model, session.datamodule, settings["rules"], settings["threshold"])
 
     # Only now that the input has proved good is anything written, and only by the first process.
     if trainer.is_global_zero:
@@ -148,7 +148,9 @@ def _record_start(run: RunFolder, session: Session) -> None:
         run.path,
         *map(len, (splits.train, splits.val, splits.test)),
     )
-    if not any(document.spans for document in splits.val):
+    if not splits.val:
+        logger.info("With nothing to validate on, the last epoch counts as the best.")
+    elif not any(document.spans for document in splits.val):
         logger.warning("The validation documents have no spans, so they cannot pick a best epoch.")
 
 

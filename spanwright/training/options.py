@@ -189,12 +189,12 @@ class Session(LightningCLI):
             parser.add_argument(
                 "--min_score", type=float, default=0.0, help="Drop spans less probable than this."
             )
-            parser.add_argument(
-                "--threshold",
-                type=float | None,
-                default=None,
-                help="In place of the one tuned on validation data; lower finds more spans.",
-            )
+        parser.add_argument(
+            "--threshold",
+            type=float | None,
+            default=None,
+            help="In place of one tuned on validation data; lower finds more spans.",
+        )
         parser.add_class_arguments(WandbOptions, "wandb")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
@@ -271,4 +271,6 @@ def _quieten_lightning() -> None:
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", message=".*LeafSpec.*", module="pytorch_lightning")
+    # Lightning sets DDP up on a CUDA stream of its own, which a user can do nothing about.
+    warnings.filterwarnings("ignore", message="The AccumulateGrad node's stream does not match")
     warnings.filterwarnings("ignore", message=r"\s*(``instantiate_classes``|By default only one)")

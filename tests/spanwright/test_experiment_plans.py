@@ -132,6 +132,8 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {model.dropout: 2}", "--model.dropout is 2"),
         ("variants:\n  a:\n  b: {rules: [nesting]}", "is for classifiers"),
         ("variants:\n  a:\n  b: {data.test_fraction: 0}", "no test data"),
+        ("variants:\n  a:\n  b: {data.val_fraction: 0}", "nothing to tune the threshold on"),
+        ("split: val\nvariants:\n  a: {data.val_fraction: 0}", "no validation data"),
         ("variants:\n  a:\n  b: {data.val: absent.jsonl}", "no such file"),
         ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
         ("variants:\n  a: {start_from: b}\n  b:", "before it"),

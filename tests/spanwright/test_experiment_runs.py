@@ -329,3 +329,10 @@ def test_a_worker_that_is_killed_counts_as_failed(trial, monkeypatch):
     Path("python").chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(Path("python").absolute()))
     assert trial("", status=1).out.count("ended with status -9") == 2
+
+
+def test_runs_with_no_validation_data_are_scored_and_combined(trial, started):
+    variants = "variants:\n  single:\n  both: {ensemble: true}"
+    trial(variants, "--data.val_fraction", 0, "--threshold", 0.2)
+    assert [load_module(run).selection.threshold for run in models("SequenceTagger")] == [0.2] * 2
+    assert all(float(row["mean"]) > 0 for row in table().values())

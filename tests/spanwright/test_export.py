@@ -33,14 +33,21 @@ def assert_predicts_alike(original, export):
         )
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_every_family_exports_with_its_markers_and_span_layer(
-    cli, classifier_arguments, encoder, family
+@pytest.mark.parametrize(
+    ("family", "input_form"),
+    # Of all input forms only a pair has a second token type, which these three read.
+    [
+        *((name, "markers") for name in FAMILIES),
+        *((n, "pair") for n in ("bert", "xlnet", "funnel")),
+    ],
+)
+def test_every_family_exports_with_its_input_form_and_span_layer(
+    cli, classifier_arguments, encoder, family, input_form
 ):
     cli(
         *classifier_arguments,
         *("--model.encoder", encoder(family), "--model.max_length", 32, "--run_dir", "run"),
-        *("--model.input_form", "markers", "--model.span_layer", 0, "--trainer.max_steps", 3),
+        *("--model.input_form", input_form, "--model.span_layer", 0, "--trainer.max_steps", 3),
     )
     cli("export", "run", "onnx")
     assert_predicts_alike("run", "onnx")

@@ -214,7 +214,7 @@ BAD_FILES = {
         (["--model.max_length", "2"], "--model.max_length is 2"),
         (["--model.typed", "false"], "--model.metric boundaries"),
         (["--data.batch_size", "0"], "at least 1"),
-        (["--data.val_fraction", "20"], "between 0 and 1"),
+        (["--data.val_fraction", "20"], "less than 1"),
         (["--trainer.max_epochs", "many"], "max_epochs cannot be many. It takes: int, null"),
         (["--trainer.max_epochs", "-1"], "the learning rate decays"),
         (["--trainer.accelerator", "tpu"], "cannot be used here"),
