@@ -10,8 +10,8 @@ model:
   overlaps: union
   decoding: marginals
   line_breaks_end_sentences: true
-  frozen_layers: 4
-  learning_rate: 5.0e-5
+  context: 48
+  learning_rate: 3.0e-5
   head_learning_rate: 3.0e-3
   warmup: 0.1
   metric: overlap
@@ -21,6 +21,6 @@ data:
   test: $SPANWRIGHT_DATA/ptc/dev-task-si.labels
   val_fraction: 0.2
   test_fraction: 0
-  batch_size: 16
+  batch_size: 32
 trainer:
-  max_epochs: 2
+  max_epochs: 3

@@ -12,7 +12,7 @@ model:
   recurrence: true
   span_pooling: mean
   line_breaks_end_sentences: true
-  frozen_layers: 4
+  context: 48
   learning_rate: 6.0e-5
   head_learning_rate: 5.0e-4
   warmup: 0.1

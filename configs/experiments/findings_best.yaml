@@ -1,10 +1,17 @@
-# The base-size config of each benchmark, for docs/results.md.
+# The _best config of each benchmark on all of train, for docs/results.md. The thresholds are
+# those that validation chose while the settings were screened.
 base: chunking_best
-seeds: [42]
+seeds: [42, 1, 2]
+settings: {data.val_fraction: 0}
 variants:
   chunking:
-  # Validating only at the end keeps the last weights.
-  SI: {base: propaganda_si_best, trainer.check_val_every_n_epoch: 2}
-  TC: {base: propaganda_tc_best, data.val_fraction: 0.01, trainer.check_val_every_n_epoch: 4}
-  KI: {base: scienceie_ki_best}
-  KC: {base: scienceie_kc_best}
+  SI: {base: propaganda_si_best, threshold: 0.35}
+  TC: {base: propaganda_tc_best}
+  # Dev decides nothing here: the threshold is given, and only the last epoch is validated.
+  KI:
+    base: scienceie_ki_best
+    threshold: 0.45
+    data.val: $SPANWRIGHT_DATA/scienceie/dev
+    trainer.check_val_every_n_epoch: 4
+  KI on dev: {like: KI, split: val}
+  KC: {base: scienceie_kc_best, trainer.check_val_every_n_epoch: 3}
