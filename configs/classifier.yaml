@@ -8,7 +8,9 @@ model:
   encoder: FacebookAI/roberta-base
   input_form: sentence
   length: number
+  recurrence: true
   span_pooling: mean
+  context: 48
   learning_rate: 3.0e-5
   head_learning_rate: 1.0e-3
   warmup: 0.1

@@ -2,6 +2,8 @@
 model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
   max_length: 128
+  # Neighbouring sentences cost a CPU two to four times the work.
+  context: 0
   dropout: 0.1
   frozen_layers: 0
   learning_rate: 2.0e-4

@@ -7,6 +7,7 @@ model:
   head: crf
   scheme: BIO
   decoding: marginals
+  context: 48
   learning_rate: 5.0e-5
   head_learning_rate: 3.0e-3
   warmup: 0.1

@@ -11,12 +11,12 @@ from typing import Literal
 import torch
 
 import postprocess
+from datamodules.context import nearest
 from datamodules.features import Batch, Example, Purpose
 from datamodules.padding import integers
 from datamodules.recurrence import Recurrences
 from datamodules.span_inputs import SpanWindow, lay_out
 from datamodules.subwords import Subwords, Window
-from datamodules.windows import nearest
 from standoff import Document
 from standoff.document import Range
 from standoff.segmentation import segment
@@ -172,7 +172,8 @@ class ClassificationFeaturizer:
     ) -> list[SpanWindow]:
         # Cut to suit the sentence and not the span, so that its spans still share a window.
         room = self.subwords.capacity - len(before) - len(span) - len(after)
-        earlier, later = nearest(earlier[::-1][: self.context][::-1], later[: self.context], room)
+        earlier = earlier[max(0, len(earlier) - self.context) :]
+        earlier, later = nearest(earlier, later[: self.context], room)
         return lay_out(self.subwords, earlier + before, span, after + later, self.markers)
 
     def _parts(self, document: Document) -> Iterator[tuple[Range, list[list[str]]]]:

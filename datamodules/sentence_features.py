@@ -11,10 +11,11 @@ from typing import Generic, TypeVar
 import regex
 from torch import Tensor
 
+from datamodules.context import nearest
 from datamodules.features import Batch, Example, Purpose
-from datamodules.padding import integers, length_mask, padded
+from datamodules.padding import length_mask, padded
 from datamodules.subwords import Subwords, Window
-from datamodules.windows import nearest, plan_windows
+from datamodules.windows import plan_windows
 from standoff import UNTYPED, Document
 from standoff.document import Range
 from standoff.errors import ConfigError
@@ -51,7 +52,6 @@ class Sentence(Example, Generic[Gold]):
     windows: list[Window]
     first_subwords: list[tuple[int, int]]
     gold: Gold | None
-    sizes: list[int]
 
     def offsets(self, text: str, first: int, stop: int) -> Range | None:
         """Where some of its words are in the text, unless a file gave them and they are blank."""
@@ -69,7 +69,6 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
     line_breaks_end_sentences: bool
     treebank: bool
     context: int = field(default=0, kw_only=True)
-    pools: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def gold(
@@ -134,14 +133,11 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
         batch = self.subwords.pad(
             [window for example in examples for window in example.windows],
             (
-                (before + window, at + piece)
+                (before + window, at)
                 for example, before in zip(examples, windows_before, strict=False)
-                for (window, at), size in zip(example.first_subwords, example.sizes, strict=True)
-                for piece in range(size)
+                for window, at in example.first_subwords
             ),
         )
-        if self.pools:
-            batch["sizes"] = integers(size for example in examples for size in example.sizes)
         lengths = [example.words for example in examples]
         batch["word_mask"] = mask = length_mask(lengths, max(lengths))
         batch["word_index"] = padded([range(sum(lengths))], mask)
@@ -193,10 +189,6 @@ class SentenceFeaturizer(ABC, Generic[Gold]):
                 for first, owner in zip(firsts, owners, strict=True)
             ],
             gold=gold,
-            sizes=[
-                min(len(word), starts[owner] + capacity - first) if self.pools else 1
-                for word, first, owner in zip(words, firsts, owners, strict=True)
-            ],
         )
 
 
@@ -221,10 +213,5 @@ def is_cut_as_treebank(documents: Sequence[Document]) -> bool:
 def gather_words(states: Tensor, batch: Batch) -> Tensor:
     """Rejoin windows: ``(positions, hidden)`` states to ``(sentences, words, hidden)``."""
     index = batch["word_index"]
-    if "sizes" in batch:
-        sizes = batch["sizes"]
-        owner = sizes.new_ones(len(sizes)).cumsum(0).sub(1).repeat_interleave(sizes)
-        sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, owner, states)
-        states = sums / sizes.unsqueeze(1)
     # Unlike plain indexing, index_select has a repeatable backward pass on the CPU.
     return states.index_select(0, index.flatten()).view(*index.shape, -1)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from datamodules.context import nearest
 from datamodules.subwords import Subwords, Window
-from datamodules.windows import nearest
 
 InputForm = Literal["pair", "markers", "sentence"]
 

@@ -1,4 +1,4 @@
-"""What goes into a window: part of a sequence that is too long, or what surrounds a short one."""
+"""Overlapping windows over a sequence that is too long for the encoder."""
 
 from collections.abc import Sequence
 
@@ -33,10 +33,3 @@ def plan_windows(
             starts.append(candidates[at])
         owners.append(len(starts) - 1)
     return starts, owners
-
-
-def nearest(left: list[int], right: list[int], room: int) -> tuple[list[int], list[int]]:
-    """Give each side half of the room, and whatever the other side does not need."""
-    room = max(0, room)
-    kept_left = min(len(left), max(room // 2, room - len(right)))
-    return left[len(left) - kept_left :], right[: room - kept_left]

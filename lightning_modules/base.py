@@ -49,11 +49,10 @@ class SpanModule(LightningModule, ABC):
         use_decoder: For BART, take the decoder's last states; with false, the encoder's.
         max_length: The most subwords in one encoder input. Longer text is never cut off.
         context: The most subwords of the neighbouring sentences that the encoder reads on each
-            side of a sentence, where max_length leaves room.
+            side of a sentence, where max_length leaves room. It reads none if most training
+            documents are one sentence.
         layer_decay: Each layer's rate as a share of that of the layer above.
         averaging: The decay of a moving average of the weights, which replaces them at the end.
-        word_pooling: Read a word as the mean of its subwords.
-        label_weights: Weigh a classifier's labels by their frequency to the minus this power.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
         line_breaks_end_sentences: Whether each line of raw text is one sentence.
         dropout: The dropout rate between the encoder and the head.
@@ -96,8 +95,6 @@ class SpanModule(LightningModule, ABC):
         context: int = 0,
         layer_decay: float = 1.0,
         averaging: float = 0.0,
-        word_pooling: bool = False,
-        label_weights: float = 0.0,
         lowercase: bool = False,
         line_breaks_end_sentences: bool = False,
         dropout: float = 0.1,

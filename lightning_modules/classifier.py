@@ -1,6 +1,5 @@
 """The module that labels given spans."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -83,10 +82,7 @@ class SpanClassifier(SpanModule):
                 f"Every training span has the label {labels[0]!r}, so there is nothing to choose "
                 "between. Give --data.train labelled spans, or train a tagger to find them."
             )
-        counts = Counter(span.label for document in documents for span in document.spans)
-        weights = {label: counts[label] ** -self.hparams["label_weights"] for label in labels}
-        mean = sum(weights[label] * counts[label] for label in labels) / counts.total()
-        return labels, {"weights": [weights[label] / mean for label in labels]}
+        return labels, {}
 
     def label_axes(self) -> dict[str, list[Sequence[object]]]:
         labels, hidden = self.blueprint.labels, range(self.encoder.hidden_size)
@@ -112,7 +108,7 @@ class SpanClassifier(SpanModule):
             summary_is_last=self.encoder.summary_is_last,
             reads_span=self.hparams["span_pooling"] != "none",
             counts_recurrences=self.hparams["recurrence"],
-            context=self.hparams["context"],
+            context=self.blueprint.learned["context"],
         )
         self.head = FusionHead(
             self.encoder.hidden_size,
@@ -134,8 +130,7 @@ class SpanClassifier(SpanModule):
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         # One cross-entropy for each of a span's labels, from one pass of the encoder.
-        weights = scores.new_tensor(self.blueprint.learned["weights"])
-        return -(scores.log_softmax(dim=1) * batch["targets"] * weights).sum(dim=1)
+        return -(scores.log_softmax(dim=1) * batch["targets"]).sum(dim=1)
 
     def decode(self, scores: Tensor, batch: Batch) -> list[list[float]]:
         return scores.softmax(dim=1).tolist()

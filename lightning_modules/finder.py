@@ -100,8 +100,7 @@ class NestedSpanFinder(SpanModule):
             typed=self.hparams["typed"],
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
             treebank=self.blueprint.learned["treebank"],
-            context=self.hparams["context"],
-            pools=self.hparams["word_pooling"],
+            context=self.blueprint.learned["context"],
         )
         self.head = SpanHead(
             self.encoder.hidden_size,

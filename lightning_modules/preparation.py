@@ -9,6 +9,7 @@ import numpy as np
 
 import postprocess
 from datamodules.base import SpanDataModule
+from datamodules.context import learnable_context
 from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
 from lightning_modules.blueprint import Blueprint
@@ -40,6 +41,11 @@ def prepare_training(
     missing: frozenset[str] = frozenset()
     if not module.is_built:
         gazetteer = module.needs_gazetteer or postprocess.needs_gazetteer(parsed)
+        learned["context"] = learnable_context(
+            module.hparams["context"],
+            splits.train,
+            line_breaks_end_sentences=module.hparams["line_breaks_end_sentences"],
+        )
         source = _load_source(module, splits)
         start = _starting_point(module, source)
         blueprint = Blueprint(

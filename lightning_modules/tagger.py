@@ -88,8 +88,7 @@ class SequenceTagger(SpanModule):
             overlaps=self.hparams["overlaps"],
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
             treebank=self.blueprint.learned["treebank"],
-            context=self.hparams["context"],
-            pools=self.hparams["word_pooling"],
+            context=self.blueprint.learned["context"],
         )
         self.head = TaggingHead(
             self.hparams["head"],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -189,7 +190,7 @@ class Encoder(nn.Module):
         behind = [set(), *map(_parameters_behind, states)]
         return [
             [p for p in self.parameters() if p in own and p not in lower]
-            for lower, own in zip(behind, behind[1:], strict=False)
+            for lower, own in pairwise(behind)
         ]
 
     @contextmanager
