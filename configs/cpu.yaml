@@ -30,7 +30,7 @@ for_task:
   classifier:
     model: {learning_rate: 1.0e-4, head_learning_rate: 1.0e-3}
   nested:
-    model: {head_learning_rate: 1.0e-3}
+    model: {learning_rate: 3.5e-4, layer_decay: 0.8, head_learning_rate: 1.0e-3}
     trainer: {max_epochs: 6}
   scienceie_nested:
     model: {head_learning_rate: 1.0e-3}

@@ -51,14 +51,13 @@ class SpanModule(LightningModule, ABC):
         context: The most subwords of the neighbouring sentences that the encoder reads on each
             side of a sentence, where max_length leaves room. It reads none if most training
             documents are one sentence.
-        layer_decay: Each layer's rate as a share of that of the layer above.
-        averaging: The decay of a moving average of the weights, which replaces them at the end.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
         line_breaks_end_sentences: Whether each line of raw text is one sentence.
         dropout: The dropout rate between the encoder and the head.
         frozen_layers: How many of the encoder's lowest layers are not trained, nor then are its
             embeddings.
         learning_rate: The encoder's peak learning rate.
+        layer_decay: Each encoder layer's rate, as a share of the rate of the layer above.
         head_learning_rate: The head's peak learning rate; with null, the encoder's.
         warmup: Steps over which the rates rise, or below 1 their share of all steps.
         weight_decay: AdamW's decoupled weight decay.
@@ -93,13 +92,12 @@ class SpanModule(LightningModule, ABC):
         use_decoder: bool = True,
         max_length: int = 128,
         context: int = 0,
-        layer_decay: float = 1.0,
-        averaging: float = 0.0,
         lowercase: bool = False,
         line_breaks_end_sentences: bool = False,
         dropout: float = 0.1,
         frozen_layers: int = 0,
         learning_rate: float = 5e-5,
+        layer_decay: float = 1.0,
         head_learning_rate: float | None = None,
         warmup: float = 0.1,
         weight_decay: float = 0.0,
@@ -111,6 +109,8 @@ class SpanModule(LightningModule, ABC):
         self.save_hyperparameters(logger=False)
         if not 0 <= dropout < 1:
             raise ConfigError(f"--model.dropout is {dropout}; give at least 0 and less than 1.")
+        if not 0 < layer_decay <= 1:
+            raise ConfigError(f"--model.layer_decay is {layer_decay}; give above 0 and at most 1.")
         rates = ("learning_rate", "head_learning_rate")
         for name in ("context", "frozen_layers", *rates, "warmup", "weight_decay"):
             if (self.hparams[name] or 0) < 0:
@@ -238,20 +238,15 @@ class SpanModule(LightningModule, ABC):
     def configure_optimizers(self) -> OptimizerLRScheduler:
         rate, head_rate = self.hparams["learning_rate"], self.hparams["head_learning_rate"]
         decay = self.hparams["layer_decay"]
-        layers = self.encoder.by_layer()[::-1] if decay < 1 else [list(self.encoder.parameters())]
-        groups = [
-            {"params": trained, "lr": rate * decay**depth}
-            for depth, layer in enumerate(layers)
-            if (trained := [p for p in layer if p.requires_grad])
-        ]
+        trained = [p for p in self.encoder.parameters() if p.requires_grad]
+        top, *lower = self.encoder.by_layer(trained)[::-1] if decay < 1 else [trained]
+        head = list(self.head.parameters())
         optimizer = make_optimizer(
             [
-                groups[0],
-                {
-                    "params": list(self.head.parameters()),
-                    "lr": rate if head_rate is None else head_rate,
-                },
-                *groups[1:],
+                # `History` logs the rates of these two.
+                {"params": top, "lr": rate},
+                {"params": head, "lr": rate if head_rate is None else head_rate},
+                *({"params": own, "lr": rate * decay**at} for at, own in enumerate(lower, start=1)),
             ],
             weight_decay=self.hparams["weight_decay"],
             # Fused is faster and needs no temporary copy of the weights, but fp16 gradients
@@ -289,17 +284,6 @@ class SpanModule(LightningModule, ABC):
         # same however it is divided, and a word weighs the same in a batch of short sentences.
         parts = self.trainer.world_size * self.trainer.accumulate_grad_batches
         return {"loss": total * parts / self.data.decisions_per_step, "total": total.detach()}
-
-    @torch.no_grad()
-    def on_train_batch_end(self, *_: Any) -> None:
-        if not (decay := self.hparams["averaging"]):
-            return
-        weights = [p for p in self.parameters() if p.requires_grad]
-        if not hasattr(self, "_average"):
-            self._average = [p.clone() for p in weights]
-        torch._foreach_lerp_(self._average, weights, 1 - decay)
-        if self.global_step == self.trainer.estimated_stepping_batches:
-            torch._foreach_copy_(weights, self._average)
 
     def validation_step(self, batch: IndexedBatch, batch_index: int) -> None:
         # In fp32, as `predict` is, so that a score does not depend on the card or the batch.

@@ -1,4 +1,4 @@
-"""Adam with two learning rates, warm-up and linear decay."""
+"""Adam with a learning rate for each group, warm-up and linear decay."""
 
 from functools import partial
 from typing import Any

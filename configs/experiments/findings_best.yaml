@@ -1,11 +1,10 @@
-# The _best config of each benchmark on all of train, for docs/results.md. The thresholds are
-# those that validation chose while the settings were screened.
-base: chunking_best
+# The _best configs of PTC and ScienceIE on all of train, for docs/results.md. The thresholds are
+# those that validation chose in findings_screen_base.
+base: propaganda_si_best
 seeds: [42, 1, 2]
 settings: {data.val_fraction: 0}
 variants:
-  chunking:
-  SI: {base: propaganda_si_best, threshold: 0.35}
+  SI: {threshold: 0.35}
   TC: {base: propaganda_tc_best}
   # Dev decides nothing here: the threshold is given, and only the last epoch is validated.
   KI:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import torch
@@ -155,7 +154,8 @@ class Encoder(nn.Module):
         return self.subwords.pad([self.subwords.window([0] * 4)], [(0, 0)])
 
     def _probe_layers(self) -> Any:
-        inputs = {name: values for name, values in self._probe().items() if name in _INPUTS}
+        device = self.words.weight.device
+        inputs = {name: t.to(device) for name, t in self._probe().items() if name in _INPUTS}
         return self.transformer(**inputs, output_hidden_states=True)
 
     def unused_parameters(self) -> set[str]:
@@ -181,17 +181,16 @@ class Encoder(nn.Module):
         for parameter in frozen:
             parameter.requires_grad_(False)
 
-    def by_layer(self) -> list[list[Tensor]]:
-        """Group the trained parameters by the lowest layer whose output depends on them."""
-        device = self.words.weight.device
-        probe = {name: t.to(device) for name, t in self._probe().items() if name in _INPUTS}
+    def by_layer(self, parameters: Sequence[nn.Parameter]) -> list[list[nn.Parameter]]:
+        """Group parameters from the embeddings up, each with the lowest layer that uses it."""
         with self._tracing():
-            states = self._all_states(self.transformer(**probe, output_hidden_states=True))
-        behind = [set(), *map(_parameters_behind, states)]
-        return [
-            [p for p in self.parameters() if p in own and p not in lower]
-            for lower, own in pairwise(behind)
-        ]
+            states = self._all_states(self._probe_layers())
+        # The last layer takes whatever is left, such as a norm after it.
+        behind = [*(_parameters_behind(own) for own in states[:-1]), set[Tensor](parameters)]
+        groups: list[list[nn.Parameter]] = [[] for _ in behind]
+        for parameter in parameters:
+            groups[next(at for at, own in enumerate(behind) if parameter in own)].append(parameter)
+        return [group for group in groups if group]
 
     @contextmanager
     def _tracing(self) -> Iterator[None]:

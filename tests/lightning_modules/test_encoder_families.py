@@ -101,6 +101,8 @@ def test_family_classifies_saves_and_reloads(
         *classifier_arguments,
         *("--model.encoder", encoder(family), "--model.use_decoder", use_decoder),
         *("--model.input_form", input_form, "--model.span_layer", 0, "--model.max_length", 32),
+        # Its embeddings would drown a random encoder's, which are all that tells the label here.
+        *("--model.recurrence", "false"),
         *("--trainer.max_epochs", 2, "--data.batch_size", 12, "--run_dir", "run"),
         *("--trainer.check_val_every_n_epoch", 2),
     )
@@ -204,6 +206,16 @@ def test_freezing_takes_the_embeddings_and_a_layer_at_a_time(tmp_path, family):
 def test_freezing_the_whole_encoder_is_refused(tmp_path, family, layers, message):
     with pytest.raises(ConfigError, match=message):
         build(three_layers(family, tmp_path)).freeze(layers)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_grouping_by_layer_leaves_no_parameter_out(tmp_path, family):
+    built = build(three_layers(family, tmp_path), max_length=32)
+    groups = built.by_layer(list(built.parameters()))
+    assert sorted(id(p) for group in groups for p in group) == sorted(map(id, built.parameters()))
+    assert built.words.weight in set(groups[0])
+    # ALBERT's layers are one set of weights.
+    assert len(groups) >= (2 if family == "albert" else 4)
 
 
 def test_funnel_base_is_refused(tmp_path):

@@ -145,6 +145,8 @@ def test_two_processes_train_a_finder_as_one_does(cli, command, exact_arguments,
 def test_the_slurm_script_resumes_on_three_nodes_with_a_sharded_optimizer(
     cli, exact_arguments, tmp_path
 ):
+    # Each layer is then a group of its own for the optimizer to divide.
+    exact_arguments = [*exact_arguments, "--model.layer_decay", "0.5"]
     folder = Path("runs/job-7")
     for start in (folder, "one"):
         cli(*exact_arguments, "--trainer.max_epochs", 1, "--run_dir", start)

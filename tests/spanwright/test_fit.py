@@ -214,6 +214,8 @@ BAD_FILES = {
         (["--model.max_length", "2"], "--model.max_length is 2"),
         (["--model.typed", "false"], "--model.metric boundaries"),
         (["--data.batch_size", "0"], "at least 1"),
+        (["--model.layer_decay", "0"], "above 0 and at most 1"),
+        (["--model.context", "-1"], "cannot be negative"),
         (["--data.val_fraction", "20"], "less than 1"),
         (["--trainer.max_epochs", "many"], "max_epochs cannot be many. It takes: int, null"),
         (["--trainer.max_epochs", "-1"], "the learning rate decays"),
@@ -287,3 +289,20 @@ def test_frozen_layers_keep_their_weights_while_the_model_learns(cli, fit_argume
     changed = {name for name in after if name in before and not after[name].equal(before[name])}
     assert {name.split(".")[2] for name in changed} == {"1"}
     assert column("run", "val/best_f1")[-1] > 0.9
+
+
+@pytest.mark.parametrize(("frozen", "lowest"), [(0, [0.00125, 0.0025]), (1, [0, 0])])
+def test_each_layer_steps_at_a_share_of_the_rate_above(
+    cli, fit_arguments, tmp_path, frozen, lowest
+):
+    source = save_encoder("bert", tmp_path / "encoder", num_hidden_layers=3)
+    options = ("--model.layer_decay", 0.5, "--model.frozen_layers", frozen, "--model.warmup", 0)
+    cli(*fit_arguments, *options, "--model.encoder", source, "--trainer.max_steps", 1)
+    before = load_file(source / "model.safetensors")
+    after = spanwright.load("runs/tagger").stages[0].members[0].encoder.transformer.state_dict()
+    norms = ["embeddings", *(f"encoder.layer.{at}.output" for at in range(3))]
+    # Adam's first step moves a weight by exactly its rate.
+    moves = [(after[k] - before[k]).abs().max() for k in (f"{n}.LayerNorm.bias" for n in norms)]
+    assert list(map(float, moves)) == pytest.approx([*lowest, 0.005, 0.01], rel=0.01)
+    assert column("runs/tagger", "train/learning_rate") == [0.01]
+    assert column("runs/tagger", "train/head_learning_rate") == [0.03]

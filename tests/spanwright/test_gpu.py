@@ -45,8 +45,10 @@ def test_a_finder_learns_and_predicts_as_on_the_cpu(cli, nested_arguments, preci
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_classifies_as_on_the_cpu(cli, classifier_arguments, encoder, family):
     options = ("--model.encoder", encoder(family), "--model.max_length", 32)
-    recomputing = ("--model.gradient_checkpointing", "true", "--model.span_layer", 0)
-    assert train_and_compare(cli, *classifier_arguments, *options, *recomputing) > 0.5
+    options += ("--model.gradient_checkpointing", "true", "--model.span_layer", 0)
+    # Its embeddings would drown a random encoder's, which are all that tells the label here.
+    options += ("--model.recurrence", "false")
+    assert train_and_compare(cli, *classifier_arguments, *options) > 0.5
 
 
 def test_a_run_from_the_cpu_resumes_on_the_gpu(cli, run_copy):

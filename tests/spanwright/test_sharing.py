@@ -142,6 +142,6 @@ def test_a_continued_classifier_keeps_its_answers(cli, classifier_arguments):
     assert (new.blueprint.labels, old.blueprint.labels) == (["Place", "Zone"], ["Metal", "Place"])
     assert torch.equal(new.head.layers[4].weight[0], old.head.layers[4].weight[1])
     assert torch.equal(
-        new.head.layers[1].weight[:, :-1], old.head.layers[1].weight[:, [*range(65), -1]]
+        new.head.layers[1].weight[:, :-1], old.head.layers[1].weight[:, [*range(129), -1]]
     )
     assert len(json.loads(Path("new/model/spanwright.json").read_text())["inherited_texts"]) == 88
