@@ -1,5 +1,5 @@
 # Overlay: three 8 GB cards with no fast half precision, such as the GTX 1080.
-# For XLM and XLM-RoBERTa large, add --model.shard_optimizer true.
+# For XLM and XLM-RoBERTa large, add --model.shard_optimizer true and --model.frozen_layers 1.
 model:
   gradient_checkpointing: true
 trainer:
