@@ -4,6 +4,7 @@ model:
   max_length: 128
   dropout: 0.1
   learning_rate: 6.0e-5
+  layer_decay: 1.0
   head_learning_rate: 3.0e-3
   warmup: 0.1
 data:

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from typing import Literal
 
@@ -15,7 +16,7 @@ from datamodules.context import nearest
 from datamodules.features import Batch, Example, Purpose
 from datamodules.padding import integers
 from datamodules.recurrence import Recurrences
-from datamodules.span_inputs import SpanWindow, lay_out
+from datamodules.span_inputs import SpanWindow, capacity_of, lay_out
 from datamodules.subwords import Subwords, Window
 from standoff import Document
 from standoff.document import Range
@@ -62,7 +63,7 @@ class ClassificationFeaturizer:
         knowledge: What holds the gazetteer, or None if it is not a feature.
         summary_is_last: Whether a window's last subword sums it up, and not its first.
         reads_span: Whether the head needs the states of the span's own subwords.
-        counts_recurrences: Whether they are a feature.
+        most_recurrences: Where their count stops, or None if they are not a feature.
         context: The most subwords that are read on each side of the span's sentence.
     """
 
@@ -74,7 +75,7 @@ class ClassificationFeaturizer:
     line_breaks_end_sentences: bool
     summary_is_last: bool = False
     reads_span: bool = True
-    counts_recurrences: bool = False
+    most_recurrences: int | None = None
     context: int = 0
 
     @property
@@ -92,8 +93,7 @@ class ClassificationFeaturizer:
             zip(documents, self._gazetteer_shares(documents, purpose), strict=True)
         ):
             gold = {} if purpose == "prediction" else self._gold(document)
-            counts = self.counts_recurrences and document.spans
-            elsewhere = Recurrences(document.text) if counts else None
+            recurrences = self._recurrences(document)
             previous = None
             for (start, end), words in parts[index].items():
                 ids = [[id for word in part for id in pieces[word]] for part in words]
@@ -117,7 +117,7 @@ class ClassificationFeaturizer:
                         windows=windows,
                         length=lengths[self.length_unit],
                         marks=(phrase.count("?"), phrase.count("!")),
-                        recurrences=elsewhere.count(start, end) if elsewhere else (),
+                        recurrences=recurrences.get((start, end), ()),
                         gazetteer=shares.get((start, end), []),
                         labels=labels,
                     )
@@ -170,8 +170,10 @@ class ClassificationFeaturizer:
         after: list[int],
         later: list[int],
     ) -> list[SpanWindow]:
-        # Cut to suit the sentence and not the span, so that its spans still share a window.
-        room = self.subwords.capacity - len(before) - len(span) - len(after)
+        # Neighbours get only what the sentence leaves, so its spans can still share a window.
+        room = capacity_of(self.subwords, self.markers) - len(before) - len(span) - len(after)
+        if self.markers is None:
+            room -= len(span)
         earlier = earlier[max(0, len(earlier) - self.context) :]
         earlier, later = nearest(earlier, later[: self.context], room)
         return lay_out(self.subwords, earlier + before, span, after + later, self.markers)
@@ -185,11 +187,11 @@ class ClassificationFeaturizer:
         if not document.spans:
             return
         text, reach = document.text, self.subwords.max_length * _CHARACTERS_PER_SUBWORD
-        beyond = self.context * _CHARACTERS_PER_SUBWORD
         segmented = segment(document, line_breaks_end_sentences=self.line_breaks_end_sentences)
         starts = [0, *(start for start, _ in segmented.sentences or ()), len(text)]
         # With its punctuation cut off, a sentence has the same words wherever its spans end.
         words = find_words(text, 0, len(text)) if self.is_unmarked else None
+        neighbours = cache(partial(self._neighbours, text, words))
         for start, end in sorted({(span.start, span.end) for span in document.spans}):
             phrase = text[start:end]
             # Whitespace at a span's edge must not bring in the neighbouring sentence.
@@ -199,10 +201,23 @@ class ClassificationFeaturizer:
             before, span, after = (
                 _words_between(text, words, *part) for part in pairwise((left, start, end, right))
             )
-            left, right = min(left, start), max(right, end)
-            earlier = _words_between(text, words, max(0, left - beyond), left)
-            later = _words_between(text, words, right, right + beyond)
+            earlier, later = neighbours(min(left, start), max(right, end))
             yield (start, end), [earlier, before, span or [""], after, later]
+
+    def _neighbours(
+        self, text: str, words: Sequence[Range] | None, start: int, end: int
+    ) -> tuple[list[str], list[str]]:
+        """Return enough words on each side of a sentence for `context` subwords."""
+        reach = self.context * _CHARACTERS_PER_SUBWORD
+        earlier = _words_between(text, words, max(0, start - reach), start)
+        later = _words_between(text, words, end, end + reach)
+        return earlier[-self.context :], later[: self.context]
+
+    def _recurrences(self, document: Document) -> dict[Range, tuple[int, int]]:
+        if (most := self.most_recurrences) is None or not document.spans:
+            return {}
+        elsewhere = Recurrences(document.text)
+        return {(s.start, s.end): elsewhere.count(s.start, s.end, most) for s in document.spans}
 
     def _gold(self, document: Document) -> dict[Range, list[int]]:
         given: defaultdict[Range, set[str]] = defaultdict(set)

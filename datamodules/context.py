@@ -26,5 +26,5 @@ def learnable_context(
     counts = [len(document.sentences or ()) for document in segmented]
     if 2 * counts.count(1) <= sum(counts):
         return wanted
-    logger.info("Most training documents are one sentence, so the model reads no neighbours.")
+    logger.info("Most training sentences are whole documents, so the model reads no neighbours.")
     return 0

@@ -16,6 +16,11 @@ class SpanWindow(NamedTuple):
     span: range
 
 
+def capacity_of(subwords: Subwords, markers: Sequence[int] | None) -> int:
+    """How many of the text's subwords fit in a window of `lay_out`."""
+    return subwords.pair_capacity if markers is None else subwords.capacity - len(markers)
+
+
 def lay_out(
     subwords: Subwords,
     before: Sequence[int],
@@ -28,7 +33,7 @@ def lay_out(
     The context gets the room that the span leaves, and loses what is farthest from the span.
     A span too long for one window is divided evenly among several.
     """
-    capacity = subwords.pair_capacity if markers is None else subwords.capacity - len(markers)
+    capacity = capacity_of(subwords, markers)
     count = -(-len(span) // capacity)
     windows = []
     for part in range(count):

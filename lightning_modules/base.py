@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, cast
 
@@ -19,7 +19,7 @@ from datamodules.base import SpanDataModule, Split, run_seed
 from datamodules.batching import prediction_batches
 from datamodules.features import Batch, EncodedCorpus, Featurizer, IndexedBatch
 from lightning_modules import checkpoint, gradients
-from lightning_modules.blueprint import Blueprint
+from lightning_modules.blueprint import Blueprint, with_threshold
 from lightning_modules.evaluation import Evaluation, f1_by_rule
 from lightning_modules.layers.encoder import Encoder
 from lightning_modules.metrics import score_documents
@@ -50,7 +50,7 @@ class SpanModule(LightningModule, ABC):
         max_length: The most subwords in one encoder input. Longer text is never cut off.
         context: The most subwords of the neighbouring sentences that the encoder reads on each
             side of a sentence, where max_length leaves room. It reads none if most training
-            documents are one sentence.
+            sentences are alone in their document.
         lowercase: Lower-case the encoder's input. Offsets stay those of the original.
         line_breaks_end_sentences: Whether each line of raw text is one sentence.
         dropout: The dropout rate between the encoder and the head.
@@ -197,12 +197,7 @@ class SpanModule(LightningModule, ABC):
         self.rules = rules
 
     def use_threshold(self, threshold: float) -> None:
-        if (selection := self.selection) is None:
-            raise ConfigError(
-                "Only finders, and taggers trained with --model.decoding marginals, have a "
-                "threshold. To drop unlikely spans, use --min_score."
-            )
-        learned = {**self.blueprint.learned, "selection": asdict(selection.at(threshold))}
+        learned = with_threshold(self.blueprint.learned, threshold)
         self.blueprint = replace(self.blueprint, learned=learned)
 
     def parse_rules(self, specs: Sequence[RuleSpec], labels: Sequence[str]) -> list[Rule]:

@@ -1,13 +1,14 @@
 """The description of a model that checkpoints and model folders share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from lightning_modules.pretrained import EncoderFiles
 from postprocess import Knowledge, RuleSpec
-from standoff.errors import ModelError
+from postprocess.selection import Selection
+from standoff.errors import ConfigError, ModelError
 
 FORMAT_VERSION = 1
 
@@ -72,6 +73,15 @@ class Blueprint:
             training_texts=description["training_texts"],
             encoder=EncoderFiles(description["encoder_config"], tokenizer),
         )
+
+
+def with_threshold(learned: Mapping[str, Any], threshold: float) -> dict[str, Any]:
+    if "selection" not in learned:
+        raise ConfigError(
+            "Only finders, and taggers trained with --model.decoding marginals, have a "
+            "threshold. To drop unlikely spans, use --min_score."
+        )
+    return {**learned, "selection": asdict(Selection(**learned["selection"]).at(threshold))}
 
 
 def check_version(description: Mapping[str, Any], path: Path) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from datamodules.classification_features import ClassificationFeaturizer, LengthUnit, SpanExample
 from datamodules.features import Batch, EncodedCorpus
+from datamodules.recurrence import highest_recurrence
 from datamodules.span_inputs import InputForm
 from lightning_modules.base import SpanModule
 from lightning_modules.layers.fusion import FusionHead, LengthFeature, SpanPooling
@@ -82,7 +83,8 @@ class SpanClassifier(SpanModule):
                 f"Every training span has the label {labels[0]!r}, so there is nothing to choose "
                 "between. Give --data.train labelled spans, or train a tagger to find them."
             )
-        return labels, {}
+        counts = self.hparams["recurrence"]
+        return labels, {"most_recurrences": highest_recurrence(documents) if counts else None}
 
     def label_axes(self) -> dict[str, list[Sequence[object]]]:
         labels, hidden = self.blueprint.labels, range(self.encoder.hidden_size)
@@ -107,7 +109,7 @@ class SpanClassifier(SpanModule):
             line_breaks_end_sentences=self.hparams["line_breaks_end_sentences"],
             summary_is_last=self.encoder.summary_is_last,
             reads_span=self.hparams["span_pooling"] != "none",
-            counts_recurrences=self.hparams["recurrence"],
+            most_recurrences=self.blueprint.learned["most_recurrences"],
             context=self.blueprint.learned["context"],
         )
         self.head = FusionHead(

@@ -12,7 +12,7 @@ from datamodules.base import SpanDataModule
 from datamodules.context import learnable_context
 from datamodules.splits import Splits
 from lightning_modules.base import SpanModule
-from lightning_modules.blueprint import Blueprint
+from lightning_modules.blueprint import Blueprint, with_threshold
 from lightning_modules.model_folder import load_module
 from lightning_modules.pretrained import Pretrained, load_pretrained
 from standoff.errors import ConfigError, DataError, ModelError
@@ -82,7 +82,9 @@ def check_tuning(
     rules: Sequence[postprocess.Rule],
     threshold: float | None,
 ) -> None:
-    """With no validation data, refuse to leave at its default what would have been tuned."""
+    """Refuse a threshold that cannot be used, and a value to tune with no validation data."""
+    if threshold is not None:
+        with_threshold(learned, threshold)
     if splits.val:
         return
     if "selection" in learned and threshold is None:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from datamodules.features import Batch
+from datamodules.recurrence import MOST_RECURRENCES
 
 LengthFeature = Literal["none", "number", "bins"]
 SpanPooling = Literal["none", "mean", "max"]
@@ -13,8 +14,6 @@ SpanPooling = Literal["none", "mean", "max"]
 # Where each bin of lengths ends: exact for short spans, then growing by about a half.
 _BIN_ENDS = (1, 2, 3, 4, 6, 9, 14, 21, 32, 48, 72, 108, 162, 243)
 _BIN_EMBEDDING_SIZE = 32
-# Higher counts share this one's embedding.
-_MOST_RECURRENCES = 3
 
 
 class FusionHead(nn.Module):
@@ -44,7 +43,7 @@ class FusionHead(nn.Module):
             self.register_buffer("bin_ends", torch.tensor(_BIN_ENDS), persistent=False)
             self.bins = nn.Embedding(len(_BIN_ENDS) + 1, _BIN_EMBEDDING_SIZE)
         if recurrence:
-            self.recurrences = nn.Embedding(_MOST_RECURRENCES + 1, _BIN_EMBEDDING_SIZE)
+            self.recurrences = nn.Embedding(MOST_RECURRENCES + 1, _BIN_EMBEDDING_SIZE)
         self.size = (
             hidden_size * (1 + (span_pooling != "none"))
             + {"none": 0, "number": 1, "bins": _BIN_EMBEDDING_SIZE}[length]
@@ -87,8 +86,7 @@ class FusionHead(nn.Module):
         if self.punctuation:
             parts.append(batch["marks"].log1p())
         if self.recurrence:
-            counts = batch["recurrences"].clamp(max=_MOST_RECURRENCES)
-            parts.append(self.recurrences(counts).flatten(1))
+            parts.append(self.recurrences(batch["recurrences"]).flatten(1))
         if self.gazetteer:
             parts.append(batch["gazetteer"])
         return torch.cat(parts, dim=1)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +85,21 @@ def test_a_classifier_still_reads_exactly_its_span(subwords, lines, context, mar
     (example,) = classifying(subwords, context, markers).examples([document], "prediction")
     assert all(len(window.ids) <= subwords.max_length for window, _ in example.windows)
     assert shown(subwords, (w.ids[at] for w, span in example.windows for at in span)) == phrase
+
+
+@settings(deadline=None, derandomize=True)
+@given(LINES, st.integers(1, 15), st.sampled_from([None, (), MARKERS]), st.data())
+def test_neighbours_displace_nothing_of_a_spans_sentence(subwords, lines, context, markers, data):
+    line = data.draw(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9))
+    around = "\n".join(map(" ".join, lines))
+    text, start = f"{around}\n{' '.join(line)}\n{around}", len(around) + 1
+    documents = [Document("d", text, (Span(start, start + len(line[0]), "A"),))]
+
+    def read(context):
+        (example,) = classifying(subwords, context, markers).examples(documents, "prediction")
+        return Counter(example.windows[0].window.ids)
+
+    assert read(0) <= read(context)
 
 
 @pytest.mark.parametrize(("single_sentences", "expected"), [(0, 9), (3, 9), (4, 0)])

@@ -42,4 +42,6 @@ def test_counts_are_those_of_a_plain_search(words):
         for stop in range(first + 1, len(words) + 1):
             phrase = words[first:stop]
             expected = occurrences(phrase, words[:first]), occurrences(phrase, words[stop:])
-            assert index.count(4 * first, 4 * stop - 1) == expected
+            for most in (2, len(words)):
+                counts = index.count(4 * first, 4 * stop - 1, most)
+                assert counts == tuple(min(most, count) for count in expected)

@@ -246,3 +246,14 @@ def test_recurrence_tells_a_repeated_phrase_with_no_other_span_given(cli, classi
 )
 def test_options_that_cannot_work_are_refused(cli, classifier_arguments, options, message):
     assert message in cli(*classifier_arguments, *options, status=1).err
+
+
+def test_a_recurrence_that_training_never_met_changes_no_score(cli, classifier_arguments):
+    documents = [d for d in make_documents(150) if len(d.spans) == 1]
+    formats.write(documents, "single.jsonl")
+    cli(*classifier_arguments, "--data.train", "single.jsonl", "--run_dir", "run")
+    model, first = spanwright.load("run"), documents[0]
+    (once,), (often,) = (
+        model.predict(replace(first, text="\n\n".join([first.text] * n)))[0].spans for n in (1, 3)
+    )
+    assert once == often

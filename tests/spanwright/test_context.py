@@ -30,7 +30,10 @@ def test_a_saved_model_takes_a_label_from_the_sentence_before(cli, toy_options, 
         *("--model.learning_rate", 0.003, "--model.head_learning_rate", 0.01),
     )
     gold = [with_clue(clue, "iron near") for clue in LABELS]
-    assert list(map(found, spanwright.load("run").predict(gold))) == list(map(found, gold))
+    cli("fit", "--run_dir", "run", "--resume", "--trainer.max_epochs", 7, "--patience", "null")
+    cli("export", "run", "onnx")
+    for model in ("run/checkpoints/last.ckpt", "run/model", "onnx"):
+        assert list(map(found, spanwright.load(model).predict(gold))) == list(map(found, gold))
 
 
 def test_a_model_trained_on_single_sentences_reads_a_paragraph_as_those(trained_run):

@@ -134,6 +134,8 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {rules: [nesting]}", "is for classifiers"),
         ("variants:\n  a:\n  b: {data.test_fraction: 0}", "no test data"),
         ("variants:\n  a:\n  b: {data.val_fraction: 0}", "nothing to tune the threshold on"),
+        ("variants:\n  a:\n  b: {threshold: 35}", "Give 0.01 to 1"),
+        ("variants:\n  a:\n  b: {base: classifier, threshold: 0.3}", "Only finders"),
         ("split: val\nvariants:\n  a: {data.val_fraction: 0}", "no validation data"),
         ("variants:\n  a:\n  b: {data.val: absent.jsonl}", "no such file"),
         ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
