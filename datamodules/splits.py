@@ -64,7 +64,8 @@ def make_splits(
             ", ".join(dropped[:5]),
             ", ..." * (len(dropped) > 5),
         )
-    if not splits.train or (val is not None and not val):
+    validates = val is not None or val_fraction > 0
+    if not splits.train or (validates and not splits.val):
         raise DataError(
             f"Nothing is left to {'validate' if splits.train else 'train'} on: those texts also "
             "occur in --data.val or --data.test. Give separate data, or set these options to "

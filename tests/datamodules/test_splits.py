@@ -66,3 +66,8 @@ def test_fingerprints_never_change_because_models_store_them():
 def test_nothing_to_train_on_is_explained(options, message):
     with pytest.raises(DataError, match=message):
         split(**options)
+
+
+def test_a_validation_part_that_the_test_data_takes_away_is_refused():
+    with pytest.raises(DataError, match="Nothing is left to validate"):
+        split(test=split().val)
