@@ -34,9 +34,8 @@ class Recurrences:
         right = self._offsets[bisect_left(self._words, end, key=lambda word: word[0])]
         if not (phrase := self._stems[left:right]):
             return 0, 0
-        return self._count(phrase, 0, left, most), self._count(
-            phrase, right, len(self._stems), most
-        )
+        earlier = self._count(phrase, 0, left, most)
+        return earlier, self._count(phrase, right, len(self._stems), most)
 
     def _count(self, phrase: list[str], start: int, end: int, most: int) -> int:
         """Look only where the phrase's rarest stem is, so that a long text costs a span little."""

@@ -3,6 +3,7 @@ import math
 import pytest
 import torch
 
+from datamodules.recurrence import Recurrences
 from lightning_modules.layers.fusion import FusionHead
 
 OFF = {
@@ -52,10 +53,14 @@ def test_lengths_in_one_bin_share_an_embedding(lengths, shared):
 
 
 @pytest.mark.parametrize(
-    ("counts", "shared"),
-    [([[0, 1], [1, 0]], False), ([[2, 0], [3, 0]], False), ([[3, 1], [3, 1]], True)],
+    ("occurrences", "shared"),
+    [([[0, 1], [1, 0]], False), ([[2, 0], [3, 0]], False), ([[3, 50], [900, 3]], True)],
 )
-def test_each_count_of_recurrences_on_each_side_is_a_feature_of_its_own(counts, shared):
+def test_recurrences_before_and_after_differ_and_high_counts_do_not(occurrences, shared):
+    counts = [
+        Recurrences("tin " * (before + 1 + after)).count(4 * before, 4 * before + 3)
+        for before, after in occurrences
+    ]
     head = FusionHead(1, 2, dropout=0, **{**OFF, "recurrence": True})
     first, second = head.features(SUMMARIES, STATES, {**BATCH, "recurrences": torch.tensor(counts)})
     assert torch.equal(first[1:], second[1:]) == shared
