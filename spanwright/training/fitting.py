@@ -22,6 +22,7 @@ from spanwright.model_card import CARD, make_card
 from spanwright.training import provenance
 from spanwright.training.config_files import Config, differences, is_task, read_config, stack
 from spanwright.training.options import Session, split_arguments
+from spanwright.training.precision import without_cudnn_attention
 from spanwright.training.run_folder import RunFolder
 from spanwright.training.tracking import run_id, wandb_logger
 from standoff import SpanwrightError, formats
@@ -154,6 +155,7 @@ def _record_start(run: RunFolder, session: Session) -> None:
         logger.warning("The validation documents have no spans, so they cannot pick a best epoch.")
 
 
+@without_cudnn_attention()
 def _train(session: Session, run: RunFolder, checkpoint: Path | None) -> None:
     resume = f"spanwright fit --run_dir {shlex.quote(str(run.path))} --resume"
     try:

@@ -1,5 +1,7 @@
-"""The precision that suits the cards."""
+"""The precision that suits the cards, and the attention kernels to use with it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
@@ -14,3 +16,17 @@ def precision_for(accelerator: object) -> Literal["bf16-mixed", "16-mixed", "32-
         torch.cuda.get_device_capability(card)[0] for card in range(torch.cuda.device_count())
     )
     return "bf16-mixed" if generation >= 8 else "16-mixed" if generation == 7 else "32-true"
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """Keep torch from the kernel that it prefers for half precision on an H100.
+
+    cuDNN builds and keeps a graph for each shape of input, and batches come in hundreds of shapes.
+    """
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_enabled)

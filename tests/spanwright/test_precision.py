@@ -32,7 +32,7 @@ class Watch(Callback):
     """Notes what the encoder computes in, and the gradient that each step uses."""
 
     def on_fit_start(self, trainer, module):
-        self.seen = {"types": {}, "norms": []}
+        self.seen = {"types": {}, "norms": [], "cudnn": torch.backends.cuda.cudnn_sdp_enabled()}
 
         def note(layer, inputs, output):
             self.seen["types"]["training" if layer.training else "validation"] = str(output.dtype)
@@ -60,3 +60,9 @@ def test_mixed_precision_trains_with_clipping_and_evaluates_in_fp32(
     assert json.loads(Path("run/test/metrics.json").read_text())["f1"] > 0.9
     predicted = spanwright.load("run", device="cpu").predict(formats.read("run/splits/test.jsonl"))
     assert predicted == formats.read("run/test/predictions.jsonl")
+
+
+def test_cudnn_attention_is_off_only_while_fit_trains(cli, fit_arguments):
+    cli(*fit_arguments, "--trainer.callbacks", f"{__name__}.Watch", "--trainer.max_epochs", 1)
+    assert json.loads(Path("seen.json").read_text())["cudnn"] is False
+    assert torch.backends.cuda.cudnn_sdp_enabled()
