@@ -18,7 +18,10 @@ from postprocess import Prediction, RuleSpec, apply_rules, learn, parse_rules
 from standoff import Document, Span
 
 LABELS = ["Repetition", "Slogans", *string.ascii_uppercase[:12]]
-CLASSIFIER_RULES: list[RuleSpec] = ["repetition", "gazetteer", "hashtag", "duplicates", "nesting"]
+CLASSIFIER_RULES: list[RuleSpec] = [
+    *("consistency", "repetition", "gazetteer"),
+    *("hashtag", "duplicates", "nesting"),
+]
 RUNS = 3
 
 # The first and last word of the nth span.

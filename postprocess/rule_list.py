@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
 from postprocess.borders import Borders
+from postprocess.consistency import Consistency
 from postprocess.duplicates import Duplicates
 from postprocess.gazetteer import Gazetteer, require_gazetteer
 from postprocess.hashtag import Hashtag
@@ -16,8 +17,8 @@ from standoff.errors import ConfigError
 
 _SUITABLE: dict[ModelKind, tuple[type[Rule], ...]] = {
     "tagger": (Borders,),
-    "classifier": (Repetition, Gazetteer, Hashtag, Duplicates, Nesting),
-    "finder": (Borders, Repetition, Gazetteer, Hashtag, Nesting),
+    "classifier": (Consistency, Repetition, Gazetteer, Hashtag, Duplicates, Nesting),
+    "finder": (Borders, Consistency, Repetition, Gazetteer, Hashtag, Nesting),
 }
 _RULES = {rule.name: rule for suitable in _SUITABLE.values() for rule in suitable}
 _EXAMPLE = "[repetition, {gazetteer: {bonus: 0.4}}]"
@@ -106,6 +107,8 @@ def _parameters(kind: type[Rule], values: object, labels: Sequence[str]) -> Para
     choices = f"Its parameters are: {', '.join(known)}."
     if values is None:
         values = {}
+    if values != {} and not known:
+        raise ConfigError(f"The {kind.name} rule takes no parameters. List only its name.")
     if not isinstance(values, Mapping):
         raise ConfigError(
             f"The {kind.name} rule was given {values!r}, but takes parameters by name, as in "

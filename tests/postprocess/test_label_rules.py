@@ -127,8 +127,10 @@ rows = st.tuples(spans, st.lists(st.sampled_from([0, 0.1, 0.3, 0.7]), min_size=3
 @given(st.lists(spans, max_size=8), st.lists(rows, max_size=10), st.data())
 def test_neither_the_order_nor_the_labels_of_the_input_matter(training, rows, data):
     knowledge = learn([Document("t", TEXT, tuple(training))], gazetteer=True)
-    names = data.draw(st.permutations(["repetition", "gazetteer", "hashtag", "duplicates"]))
-    rules = parse_rules([*names, "nesting"], labels=LABELS, model="classifier")
+    names = ["consistency", "repetition", "gazetteer", "hashtag", "duplicates"]
+    rules = parse_rules(
+        [*data.draw(st.permutations(names)), "nesting"], labels=LABELS, model="classifier"
+    )
 
     def run(rows):
         document = Document("d", TEXT, tuple(span for span, _ in rows))

@@ -14,6 +14,7 @@ def parse(specs, labels=LABELS, model="classifier"):
 
 def test_defaults_are_spelt_out():
     specs = [
+        "consistency",
         "repetition",
         {"gazetteer": None},
         {"hashtag": {"label": None}},
@@ -21,6 +22,7 @@ def test_defaults_are_spelt_out():
         "nesting",
     ]
     assert [rule.spec() for rule in parse(specs)] == [
+        {"consistency": {}},
         {"repetition": {"label": "Repetition", "twice_threshold": 0.001, "once_threshold": 0.99}},
         {"gazetteer": {"bonus": 0.5, "exclude": ["Repetition"]}},
         {"hashtag": {"label": "Slogans"}},
@@ -70,6 +72,8 @@ def test_a_rule_survives_being_saved(spec):
         ([{"repetition": {"label": "repetition"}}], "Did you mean 'Repetition'"),
         ([{"repetition": {"once_threshold": 99}}], "from 0 to 1"),
         ([{"hashtag": {"label": ["Doubt"]}}], "one label"),
+        ([{"consistency": {"bonus": 1}}], "takes no parameters"),
+        ([{"consistency": False}], "takes no parameters"),
         ([{"duplicates": {"drop": 1}}], "true or false"),
         ([{"nesting": {"approach": 3}}], "1 or 2"),
         ([{"nesting": {"approach": True}}], "1 or 2"),

@@ -95,6 +95,14 @@ def test_label_rules_keep_the_models_score_and_a_spans_labels_apart():
     assert {s.label for s in finish(double, ["gazetteer"], knowledge)} == {"A", "B"}
 
 
+def test_a_finders_mentions_agree_among_the_spans_that_it_chose():
+    rows = [(0, 3, 0.9, [0.6, 0.4]), (4, 7, 0.9, [0.1, 0.9]), (8, 11, 0.2, [0.999, 0.001])]
+    assert finish(propose(rows, text="tin tin tin"), ["consistency"]) == [
+        Span(0, 3, "B", 0.36, ("consistency",)),
+        Span(4, 7, "B", 0.81),
+    ]
+
+
 def test_borders_keeps_inner_spans_and_merges_those_that_become_one():
     rows = [(0, 9, 0.9, [1, 0]), (0, 8, 0.6, [1, 0]), (4, 9, 0.8, [0, 1])]
     assert finish(propose(rows, text="tin foil, too"), ["borders"]) == [
