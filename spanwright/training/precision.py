@@ -24,7 +24,7 @@ def without_cudnn_attention() -> Iterator[None]:
 
     cuDNN builds and keeps a graph for each shape of input, and batches come in hundreds of shapes.
     """
-    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()  # type: ignore[no-untyped-call]
     torch.backends.cuda.enable_cudnn_sdp(False)
     try:
         yield
