@@ -1,17 +1,17 @@
 # SemEval-2017 Task 10 keyphrase classification with a base-size encoder.
 name: scienceie_kc_best
 rules:
+  - consistency
   - gazetteer: {bonus: 0.4}
   - duplicates: {drop: true}
   - nesting: {approach: 2, t: tune}
 model:
   class_path: SpanClassifier
   encoder: FacebookAI/roberta-base
-  input_form: sentence
+  input_form: markers
   length: number
   span_pooling: mean
-  frozen_layers: 4
-  learning_rate: 6.0e-5
+  learning_rate: 4.0e-5
   head_learning_rate: 5.0e-4
   warmup: 0.1
   metric: scienceie
@@ -23,4 +23,4 @@ data:
   test_fraction: 0
   batch_size: 32
 trainer:
-  max_epochs: 3
+  max_epochs: 2

@@ -13,4 +13,4 @@ variants:
     data.val: $SPANWRIGHT_DATA/scienceie/dev
     trainer.check_val_every_n_epoch: 4
   KI on dev: {like: KI, split: val}
-  KC: {base: scienceie_kc_best, trainer.check_val_every_n_epoch: 3}
+  KC: {base: scienceie_kc_best, trainer.check_val_every_n_epoch: 2}

@@ -21,5 +21,9 @@ variants:
   KI context: {like: KI, model.context: 48}
   KI frozen: {like: KI, model.frozen_layers: 4}
   KI 8 epochs: {like: KI, trainer: {max_epochs: 8, check_val_every_n_epoch: 8}}
-  KC: {base: scienceie_kc_best, trainer.check_val_every_n_epoch: 3}
+  KC:
+    base: scienceie_kc_best
+    rules: [gazetteer: {bonus: 0.4}, duplicates: {drop: true}, nesting: {t: tune}]
+    model: {input_form: sentence, frozen_layers: 4, learning_rate: 6.0e-5}
+    trainer: {max_epochs: 3, check_val_every_n_epoch: 3}
   KC context: {like: KC, model.context: 48}

@@ -23,5 +23,9 @@ variants:
   KI lower rate: {like: KI, model.learning_rate: 1.2e-4}
   nested: {base: scienceie_nested, model.learning_rate: 2.0e-4, trainer.check_val_every_n_epoch: 3}
   nested layer decay: {like: nested, model.layer_decay: 0.8, model.learning_rate: 3.5e-4}
-  KC: {base: scienceie_kc_best, rules: [], trainer: {max_epochs: 2, check_val_every_n_epoch: 2}}
+  KC:
+    base: scienceie_kc_best
+    rules: []
+    model.input_form: sentence
+    trainer.check_val_every_n_epoch: 2
   KC recurrence: {like: KC, model.recurrence: true}
