@@ -1,12 +1,13 @@
 # Do markers and the consistency rule help to label keyphrases? For docs/results.md.
-# It validates on a part of train, which is larger and harder than dev.
+# Dev is small and easy, so a part of train is scored as well.
 base: scienceie_kc_best
 seeds: [42, 1, 2]
-split: val
 settings:
   rules: []
-  # With dev in its place, the test set is not read.
+  # Dev takes the test set's place.
   data: {val: null, val_fraction: 0.3, test: $SPANWRIGHT_DATA/scienceie/dev}
+grid:
+  scored on: {train: {split: val}, dev: {split: test}}
 variants:
   sentence:
     model: {input_form: sentence, frozen_layers: 4, learning_rate: 6.0e-5}

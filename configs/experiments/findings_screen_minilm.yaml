@@ -16,6 +16,7 @@ variants:
     data.val_fraction: 0.4
     trainer: {max_epochs: 3, check_val_every_n_epoch: 3}
   TC no recurrence: {like: TC, model.recurrence: false}
+  TC markers: {like: TC, model.input_form: markers}
   TC layer decay: {like: TC, model.layer_decay: 0.8, model.learning_rate: 2.6e-4}
   KI: {base: scienceie_ki_best, model.learning_rate: 2.0e-4, trainer.check_val_every_n_epoch: 4}
   KI context: {like: KI, model.context: 32}
