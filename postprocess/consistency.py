@@ -1,4 +1,4 @@
-"""Give a phrase the same label wherever one document mentions it."""
+"""Label the mentions of a phrase in one document alike."""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from postprocess.candidates import Ballot, Candidate
-from postprocess.keys import gazetteer_key
+from postprocess.keys import mention_key
 from postprocess.knowledge import Knowledge
 from postprocess.parameters import Parameters
 from postprocess.rule import ClassifierRule
@@ -26,16 +26,21 @@ class Consistency(ClassifierRule):
     def apply(self, ballot: Ballot, knowledge: Knowledge) -> None:
         by_phrase: defaultdict[str, list[Candidate]] = defaultdict(list)
         for candidate in ballot.candidates:
-            by_phrase[gazetteer_key(ballot.phrase(candidate))].append(candidate)
+            by_phrase[mention_key(ballot.phrase(candidate))].append(candidate)
         for mentions in by_phrase.values():
-            by_label = zip(*(mention.scores for mention in mentions), strict=True)
-            pooled = [_geometric_mean(scores) for scores in by_label]
-            # Mentions that rule out each other's labels have nothing to agree on.
-            if any(pooled):
-                for mention in mentions:
-                    mention.scores = list(pooled)
+            pooled = _pool([mention.scores for mention in mentions])
+            for mention in mentions:
+                # Mentions that rule out each other's labels have nothing to agree on.
+                mention.scores = list(pooled or mention.scores)
 
 
-def _geometric_mean(scores: Sequence[float]) -> float:
+def _pool(rows: Sequence[Sequence[float]]) -> list[float] | None:
+    """Return the geometric mean of ``(mentions, labels)`` scores, unless it is all zeros."""
     # Roots come first, or the product of many mentions would underflow.
-    return math.prod(math.pow(score, 1 / len(scores)) for score in scores)
+    roots = [[math.pow(score, 1 / len(rows)) for score in row] for row in rows]
+    means = [math.prod(column) for column in zip(*roots, strict=True)]
+    if not any(means):
+        return None
+    # Disagreement shrinks the means, and a later rule's bonus would then outweigh them all.
+    scale = sum(map(sum, rows)) / len(rows) / sum(means)
+    return [mean * scale for mean in means]

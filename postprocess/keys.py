@@ -22,6 +22,12 @@ def gazetteer_key(phrase: str) -> str:
     return " ".join(map(_all_stems, phrase.split()))
 
 
+def mention_key(phrase: str) -> str:
+    """Ignore only spacing and initial capitals. Stems would join generator and generation."""
+    words = unicodedata.normalize("NFC", phrase).split()
+    return " ".join(word.lower() if word[1:].islower() else word for word in words)
+
+
 @_cache_pieces
 def _content_stems(piece: str) -> str:
     # Lower-casing comes second because transliteration capitalises Chinese syllables.

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,7 +14,9 @@ def agree(*phrases, specs=("consistency",), knowledge=None):
 
 def test_a_clear_mention_decides_for_a_vague_one_which_keeps_its_own_score():
     spans = agree(
-        ("Thin films", [0.1, 0.8, 0.1]), ("thin film", [0.5, 0.4, 0.1]), ("film", [0.5, 0.4, 0.1])
+        ("Thin\u00a0film", [0.1, 0.8, 0.1]),
+        ("thin film", [0.5, 0.4, 0.1]),
+        ("film", [0.5, 0.4, 0.1]),
     )
     assert [(span.label, span.score, span.rules) for span in spans] == [
         ("B", 0.8, ()),
@@ -50,14 +53,33 @@ def test_a_later_bonus_is_added_to_each_mention_once():
     )
 
 
+def test_disagreement_does_not_hand_the_choice_to_a_later_bonus():
+    mentions = [("x", [0.98, 0.019, 0.001])] * 2 + [("x", [0.05, 0.949, 0.001])]
+    specs = ["consistency", {"gazetteer": {"bonus": 0.4}}]
+    spans = agree(*mentions, specs=specs, knowledge=Knowledge({"x": {"C": 1}}))
+    assert labels_of(spans) == ["A"] * 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "label"),
+    [
+        ("generator", "generation", "A"),
+        ("CO", "Co", "A"),
+        ("Café Society", "cafe\u0301\nsociety", "B"),
+    ],
+)
+def test_which_spellings_are_one_phrase(first, second, label):
+    assert labels_of(agree((first, [0.6, 0.4, 0]), (second, [0.1, 0.9, 0]))) == [label, "B"]
+
+
 weights = st.lists(st.floats(1e-30, 1), min_size=3, max_size=3)
 
 
 @seeded
-@given(st.lists(st.tuples(st.sampled_from(["ion", "Ions", "gas", "!"]), weights), max_size=8))
+@given(st.lists(st.tuples(st.sampled_from(["ion", "Ion", "gas", "!"]), weights), max_size=8))
 def test_a_phrase_gets_one_label_and_a_single_mention_keeps_its_own(phrases):
     before, after = agree(*phrases, specs=[]), agree(*phrases)
-    for group in ({"ion", "Ions"}, {"gas"}, {"!"}):
+    for group in ({"ion", "Ion"}, {"gas"}, {"!"}):
         places = [at for at, (phrase, _) in enumerate(phrases) if phrase in group]
         assert len({after[at].label for at in places}) <= 1
         if len(places) == 1:
