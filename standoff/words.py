@@ -26,6 +26,8 @@ _GRAPHEME = regex.compile(r"\p{GCB=RI}{2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=Spacin
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Bopomofo}\p{Yi}\p{Line_Break=SA}]"
 _ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--{INVISIBLE}]"
 _CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_ALPHANUMERIC})"
+# Text that was tokenised before has a space in front of it. One in quotes is a letter.
+_SPLIT_CLITIC = rf"(?<=[{_ALPHANUMERIC}.]){_CLITIC}|(?<=\s){_CLITIC}(?!['’])"
 _JOINER = "|".join(
     [
         r"['’\N{SOFT HYPHEN}\N{WORD JOINER}]",
@@ -40,7 +42,7 @@ _SIMPLE_WORD = (
     rf"(?:{_DOTTED_ABBREVIATION}"
     rf"|(?:{_DECIMAL_POINT})?{_ALPHANUMERIC}(?:(?!{_CLITIC})(?:{_JOINER})?{_ALPHANUMERIC})*+)"
 )
-_COMPOUND = rf"{_SIMPLE_WORD}(?:[-\N{{HYPHEN}}\N{{NON-BREAKING HYPHEN}}/&]{_SIMPLE_WORD})*+"
+_COMPOUND = rf"{_SIMPLE_WORD}(?:(?:[-\N{{HYPHEN}}\N{{NON-BREAKING HYPHEN}}/&]|\\/){_SIMPLE_WORD})*+"
 _STATES = """
     Ala Ariz Calif Colo Conn Del Fla Ga Ill Ind Kan Ky La Md
     Mass Mich Minn Mo Neb Nev Okla Ore Pa Tenn Va Vt Wash Wis Wyo
@@ -57,12 +59,10 @@ _SHORTENED = "|".join(
 # A text's last full stop is a word of its own, even after an abbreviation.
 _TREEBANK_WORD = (
     rf"(?:{_SHORTENED}|\p{{Lu}})\.(?!\p{{LC}}\.|\p{{Lu}}(?!\p{{L}})|[^\p{{L}}\p{{N}}]{{0,3}}$)"
-    rf"|\p{{Lu}}{{1,2}}\$|--|\.\.\.|``|''|{_COMPOUND}"
+    rf"|\p{{Lu}}{{1,2}}\$|--|\.\.\.|``|''|-[LR][RSC]B-|{_COMPOUND}"
 )
 _WORD_BY_TREEBANK = {
-    treebank: regex.compile(
-        rf"(?<=[{_ALPHANUMERIC}.]){_CLITIC}|{word}|{_VISIBLE.pattern}", regex.V1
-    )
+    treebank: regex.compile(rf"{_SPLIT_CLITIC}|{word}|{_VISIBLE.pattern}", regex.V1)
     for treebank, word in [(False, _SIMPLE_WORD), (True, _TREEBANK_WORD)]
 }
 

@@ -62,6 +62,7 @@ def test_words_are_at_the_offsets_of_the_original_text(text, expected):
         "At| |10:30|,| |p|<|.05| |or| |1.5e-3| |in| |1\u202f000| |in| |2020|.",
         "(|H2O|)|,| |“|ice|”|!|?",
         "do|n't| |ca|n’t| |it|'s| |WE|’RE| |should|n't|'ve",
+        "it| |'s| |we| |’re| |do| |n't| |'|sing|'",
         "O'Shea|'s| |dogs|'| |'|s|'| |key",
         "the| |U.S.|'s|,| |e.g.|,| |a| |Ph.D.| |ends|.|Then",
         "X|-|ray| |3|-|5",
@@ -81,6 +82,11 @@ def test_compounds_can_be_kept_whole():
     text = "U.S.-based X-ray's 2.5-fold pre- and--so"
     expected = ["U.S.-based", "X-ray", "'s", "2.5-fold", "pre", "-", "and", "--", "so"]
     assert words(text, treebank=True) == expected
+
+
+def test_text_that_the_treebank_has_tokenised_keeps_its_words():
+    text = r"`` We 're Acme 's 1\/2 -LRB- -LCB- not -RCB- all -RRB- , '' I 'd say ."
+    assert words(text, treebank=True) == text.split()
 
 
 def test_repeated_sentences_are_each_at_their_own_offsets():
