@@ -28,10 +28,10 @@ class Consistency(ClassifierRule):
         for candidate in ballot.candidates:
             by_phrase[mention_key(ballot.phrase(candidate))].append(candidate)
         for mentions in by_phrase.values():
-            pooled = _pool([mention.scores for mention in mentions])
-            for mention in mentions:
-                # Mentions that rule out each other's labels have nothing to agree on.
-                mention.scores = list(pooled or mention.scores)
+            # Mentions that rule out each other's labels have nothing to agree on.
+            if pooled := _pool([mention.scores for mention in mentions]):
+                for mention in mentions:
+                    mention.scores = list(pooled)
 
 
 def _pool(rows: Sequence[Sequence[float]]) -> list[float] | None:
