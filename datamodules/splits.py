@@ -98,9 +98,14 @@ def data_hash(documents: Iterable[Document]) -> str:
     digest = hashlib.sha256()
     for document in documents:
         spans = [(span.start, span.end, span.label) for span in document.spans]
-        fields = [document.id, document.text, spans, document.words, document.sentences]
+        fields: list[object] = [document.id, document.text, spans]
+        fields += [document.words, document.sentences]
         if document.unannotated:
             fields.append(document.unannotated)
+        if document.annotated_labels is not None or document.rejected:
+            labels = document.annotated_labels and sorted(document.annotated_labels)
+            rejected = [(span.start, span.end, span.label) for span in document.rejected]
+            fields.append({"annotated_labels": labels, "rejected": rejected})
         digest.update(json.dumps(fields).encode())
     return digest.hexdigest()
 

@@ -96,7 +96,7 @@ class Finisher:
             else:
                 spans = self._refine(next(chosen), proposal)
             document = proposal.document
-            is_final = spans is document.spans and not document.unannotated
+            is_final = spans is document.spans and not (document.is_partial or document.rejected)
             finished.append(document if is_final else document.with_spans(spans))
         for rule in term_rules(self.rules):
             finished = [rule.apply(each, self.knowledge, self.selection) for each in finished]

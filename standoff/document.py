@@ -23,7 +23,10 @@ class Document:
         extra: Fields of a JSONL record that we do not know, kept for writing back.
         has_text: False for spans read without their text, which can only be scored.
         unannotated: Ranges, in text order, of which nobody has said whether they hold spans.
-            They are not trained on, and predictions inside them are not scored.
+            Any spans that lie in them still count.
+        annotated_labels: The labels that were looked for, or None for all. Spans with any other
+            label may be missing anywhere, so with none only the listed spans are known.
+        rejected: Spans that somebody judged to be wrong, in their borders or their label.
     """
 
     id: str
@@ -34,6 +37,8 @@ class Document:
     extra: Mapping[str, Any] = field(default_factory=dict)
     has_text: bool = True
     unannotated: tuple[Range, ...] = ()
+    annotated_labels: tuple[str, ...] | None = None
+    rejected: tuple[Span, ...] = ()
 
     def __post_init__(self) -> None:
         text = self.text if self.has_text else None
@@ -47,14 +52,25 @@ class Document:
                 object.__setattr__(self, "spans", tuple(map(replace, self.spans)))
                 self.__post_init__()
                 return
+        if self.rejected:
+            rejected = tuple(map(replace, self.rejected))
+            for span in rejected:
+                object.__setattr__(span, "_within", text)
+            object.__setattr__(self, "rejected", rejected)
 
     @property
     def is_unannotated(self) -> bool:
         """Whether nothing is known about any part of the text."""
-        return not self.spans and self.unannotated == ((0, len(self.text)),)
+        is_unread = self.annotated_labels == () or self.unannotated == ((0, len(self.text)),)
+        return is_unread and not self.spans and not self.rejected
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it may lack spans, in some part of the text or with some label."""
+        return bool(self.unannotated) or self.annotated_labels is not None
 
     def with_spans(self, spans: Iterable[Span], unannotated: Iterable[Range] = ()) -> "Document":
-        """Return the same text with other annotations."""
+        """Return the same text with other annotations, and none of the marks on the old ones."""
         given = (self.words, self.sentences, self.extra, self.has_text)
         return Document(self.id, self.text, tuple(spans), *given, tuple(unannotated))
 
@@ -62,12 +78,14 @@ class Document:
         self, words: tuple[Range, ...] | None, sentences: tuple[Range, ...] | None
     ) -> "Document":
         """Return the same document with these words and sentences."""
-        given = (self.extra, self.has_text, self.unannotated)
+        marks = (self.unannotated, self.annotated_labels, self.rejected)
+        given = (self.extra, self.has_text, *marks)
         return Document(self.id, self.text, self.spans, words, sentences, *given)
 
     def with_id(self, id: str) -> "Document":
         """Return the same document under another id."""
-        given = (self.words, self.sentences, self.extra, self.has_text, self.unannotated)
+        marks = (self.unannotated, self.annotated_labels, self.rejected)
+        given = (self.words, self.sentences, self.extra, self.has_text, *marks)
         return Document(id, self.text, self.spans, *given)
 
     @classmethod
