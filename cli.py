@@ -13,6 +13,7 @@ from spanwright.commands.model_options import add_model_options
 from spanwright.commands.output import OVERWRITE_HELP, add_output_options
 from spanwright.commands.reading_options import add_reading_options
 from spanwright.commands.serving import add_serving_options
+from spanwright.commands.suggesting import add_suggesting_options
 from standoff.formats import OutputFormat
 from standoff.scoring import MetricName
 from standoff.startup import own_process, slow_imports
@@ -68,6 +69,7 @@ def _parser() -> ArgumentParser:
         add(name, summary)
     _predict_options(add("predict", "Find spans in raw text or a corpus, or label its spans."))
     add_matching_options(add("match", "Mark the terms and patterns of a list, with no model."))
+    add_suggesting_options(add("suggest", "Choose the documents most worth annotating next."))
     add_serving_options(
         add("serve", "Answer HTTP requests, Label Studio and doccano with a model.")
     )

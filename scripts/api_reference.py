@@ -10,7 +10,7 @@ from typing import Any
 from docstring_parser import DocstringStyle, parse
 
 import spanwright
-from spanwright import api
+from spanwright.api import corpora
 from spanwright.inference import model
 from standoff.formats import ReadOptions
 from standoff.scoring import Counts, Score
@@ -27,7 +27,7 @@ use. Notes go to the `logging` handlers that you have set up, or else to standar
 `spanwright fit --config NAME --help` lists the options that `fit` takes."""
 # What the exported names take and return, though users never import it.
 _OTHER_TYPES = (model.Model, Score, Counts, ReadOptions)
-_ALIASES = ((api, "Corpus"), (model, "Input"), (model, "Rules"))
+_ALIASES = ((corpora, "Corpus"), (model, "Input"), (model, "Rules"))
 _WIDTH = 100
 
 

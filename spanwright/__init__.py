@@ -1,7 +1,7 @@
 """Find and label spans of text: `fit` trains a model, and `load` opens a trained one."""
 
 from spanwright import shadowing  # noqa: F401 (before the packages that it checks)
-from spanwright.api import Run, fit, load, match, read, report, score, write
+from spanwright.api import Run, fit, load, match, read, report, score, suggest, write
 from standoff import Document, Span, SpanwrightError
 
 __version__ = "0.2.0"
@@ -16,5 +16,6 @@ __all__ = [
     "read",
     "report",
     "score",
+    "suggest",
     "write",
 ]

@@ -9,6 +9,7 @@ from spanwright.commands.fetching import download, fetch
 from spanwright.commands.matching import match
 from spanwright.commands.predicting import predict
 from spanwright.commands.serving import serve
+from spanwright.commands.suggesting import suggest
 
 __all__ = [
     "check",
@@ -23,4 +24,5 @@ __all__ = [
     "report",
     "score",
     "serve",
+    "suggest",
 ]

@@ -1,10 +1,17 @@
-"""The options that say which model predicts, and how. `predict` and `serve` share them."""
+"""The options that say which model predicts, and how. Several commands share them."""
 
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from spanwright.commands.importing import add_import_option
+
+# What transformers keeps in the folder of a token-classification model.
+_TRANSFORMERS_FILES = (
+    *("config.json", "*.safetensors*", "pytorch_model*", "README.md"),
+    *("tokenizer*", "*_tokens*.json", "vocab.*", "merges.txt", "*.model", "bpe.codes"),
+)
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -45,3 +52,26 @@ def parse_rules(rules: str | None) -> Any:
     from spanwright.yaml_files import parse_yaml
 
     return parse_yaml(rules, f"--rules {rules}") or []
+
+
+def model_files(models: Sequence[str], rules: str | None) -> list[Path]:
+    """The checkpoints, the files of the model folders and the term lists that the options name."""
+    from lightning_modules.saving.model_folder import DESCRIPTION, FILE_PATTERNS
+    from lightning_modules.saving.run_folder import RunFolder
+
+    paths = [Path(model).expanduser() for model in models]
+    folders = [folder for path in paths for folder in (path, RunFolder(path).model)]
+    folders = [folder for folder in folders if (folder / DESCRIPTION).is_file()]
+    files = (file for folder in folders for each in FILE_PATTERNS for file in folder.glob(each))
+    foreign = [path for path in paths if (path / "config.json").is_file()]
+    theirs = (file for path in foreign for each in _TRANSFORMERS_FILES for file in path.glob(each))
+    return [*(path for path in paths if path.is_file()), *files, *theirs, *_term_files(rules)]
+
+
+def _term_files(rules: str | None) -> list[Path]:
+    from postprocess.rules.terms import change_files
+
+    files: list[str] = []
+    if isinstance(specs := parse_rules(rules), list):
+        change_files(specs, files.append)
+    return list(map(Path, files))

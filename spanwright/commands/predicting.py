@@ -7,18 +7,12 @@ from pathlib import Path
 from typing import Literal, Unpack
 
 import spanwright
-from spanwright.commands.model_options import parse_rules
+from spanwright.commands.model_options import model_files, parse_rules
 from spanwright.commands.output import Form, Output
 from spanwright.locations import find_data
 from standoff import formats
 from standoff.errors import ConfigError
 from standoff.formats import ReadOptions
-
-# What transformers keeps in the folder of a token-classification model.
-_TRANSFORMERS_FILES = (
-    *("config.json", "*.safetensors*", "pytorch_model*", "README.md"),
-    *("tokenizer*", "*_tokens*.json", "vocab.*", "merges.txt", "*.model", "bpe.codes"),
-)
 
 
 def predict(
@@ -41,10 +35,10 @@ def predict(
     **reading: Unpack[ReadOptions],
 ) -> None:
     paths = [Path(find_data(name)) for name in inputs]
-    protected = [*paths, *_model_files([model, *ensemble, *classifier])]
+    protected = [*paths, *model_files([model, *ensemble, *classifier], rules)]
     if articles := reading.get("articles"):
         protected.append(Path(articles))
-    target = Output(output, to, overwrite, [*protected, *_term_files(rules)])
+    target = Output(output, to, overwrite, protected)
     first, step = _parse_shard(shard)
     # The rules are for the model's labels, which replace those of the input.
     labels = formats.LabelMap(reading.pop("labels", None) or ())
@@ -65,29 +59,6 @@ def predict(
     # On a screen the output is its own progress, and a bar would be written through it.
     predicted = loaded.stream(documents, batch_size=batch_size, progress=not target.is_on_screen)
     target.write(map(labels.apply, predicted))
-
-
-def _term_files(rules: str | None) -> list[Path]:
-    from postprocess.rules.terms import change_files
-
-    files: list[str] = []
-    if isinstance(specs := parse_rules(rules), list):
-        change_files(specs, files.append)
-    return list(map(Path, files))
-
-
-def _model_files(models: Sequence[str]) -> list[Path]:
-    """The checkpoints, and the files of the model folders, that the given models stand for."""
-    from lightning_modules.saving.model_folder import DESCRIPTION, FILE_PATTERNS
-    from lightning_modules.saving.run_folder import RunFolder
-
-    paths = [Path(model).expanduser() for model in models]
-    folders = [folder for path in paths for folder in (path, RunFolder(path).model)]
-    folders = [folder for folder in folders if (folder / DESCRIPTION).is_file()]
-    files = (file for folder in folders for each in FILE_PATTERNS for file in folder.glob(each))
-    foreign = [path for path in paths if (path / "config.json").is_file()]
-    theirs = (file for path in foreign for each in _TRANSFORMERS_FILES for file in path.glob(each))
-    return [*(path for path in paths if path.is_file()), *files, *theirs]
 
 
 def _parse_shard(shard: str) -> tuple[int, int]:

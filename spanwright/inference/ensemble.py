@@ -7,7 +7,7 @@ from typing import Self
 
 from datamodules.encoding.sentences import SentenceFeaturizer
 from lightning_modules.predictor import Predictor
-from lightning_modules.saving.saved_model import open_model
+from lightning_modules.saving.saved_model import SavedModel, open_model
 from postprocess import Finisher, Knowledge, RuleSpec
 from postprocess.ensembles import COMBINATIONS, Combination, default_combination, finish_together
 from spanwright.inference.loading import load_predictor
@@ -17,10 +17,15 @@ from standoff.errors import ConfigError, ModelError
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Its members' proposals are finished together, each member's by its own finisher."""
+    """Its members' proposals are finished together, each member's by its own finisher.
+
+    Attributes:
+        sources: Where the members were loaded from.
+    """
 
     members: Sequence[Predictor]
     combination: Combination
+    sources: Sequence[SavedModel] = ()
 
     @classmethod
     def load(
@@ -30,7 +35,10 @@ class Ensemble:
         combine: Combination | None,
         precision: str = "fp32",
     ) -> Self:
-        members = [load_predictor(open_model(path), device, precision) for path in paths]
+        members, sources = [], []
+        for saved in map(open_model, paths):
+            members.append(load_predictor(saved, device, precision))
+            sources.append(replace(saved, path=saved.path.absolute(), converted=None))
         first, *others = finishers = [member.finisher for member in members]
         for path, other in zip(paths[1:], others, strict=True):
             if other.kind != first.kind:
@@ -51,7 +59,7 @@ class Ensemble:
             )
         if combine == "union" and first.kind.nests:
             raise ConfigError("A union would fuse nested spans. Leave --combine out, or give vote.")
-        return cls(members, combine or default_combination(finishers))
+        return cls(members, combine or default_combination(finishers), sources)
 
     @property
     def finisher(self) -> Finisher:

@@ -93,8 +93,7 @@ class Model:
         progress: bool = False,
     ) -> Iterator[Document]:
         """Yield what `predict` returns, reading the inputs only a little ahead."""
-        if batch_size is not None and batch_size < 1:
-            raise ConfigError(f"The batch size is {batch_size}; it must be at least 1.")
+        check_batch_size(batch_size)
         changed = self.with_options(threshold=threshold, min_score=min_score, rules=rules)
         return changed._stream(to_documents(inputs), batch_size, progress)
 
@@ -144,7 +143,7 @@ class Model:
         needs_spans = not self.stages[0].finisher.kind.finds_spans
         documents = given_spans = 0
         with progress_bar("Predicting", None, "document", shown=progress) as bar:
-            for buffer in _buffers(inputs):
+            for buffer in in_buffers(inputs):
                 if needs_spans:
                     _check_given_spans(buffer)
                 documents += len(buffer)
@@ -176,7 +175,13 @@ class Model:
         return predicted
 
 
-def _buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def check_batch_size(batch_size: int | None) -> None:
+    if batch_size is not None and batch_size < 1:
+        raise ConfigError(f"The batch size is {batch_size}; it must be at least 1.")
+
+
+def in_buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Group documents into as many as are worth predicting at once."""
     buffer: list[Document] = []
     characters = 0
     for document in documents:

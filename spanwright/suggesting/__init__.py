@@ -1,0 +1,1 @@
+"""Choosing the documents of a pool that are most worth annotating next."""
