@@ -13,8 +13,8 @@ from postprocess.rules.parsing import needs_tuning
 from postprocess.selection import join_pieces
 from standoff.document import Document, Span
 from standoff.errors import ConfigError
+from standoff.openness import exhaustive_part
 from standoff.scoring import Counts, MetricName, Score, Tally, summarize, tally
-from standoff.scoring.pairing import without_unannotated
 
 _EXPONENTS = (0.0, 0.05, 0.1, 0.15, 0.2, DEFAULT_T, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8, 1.0)
 _THRESHOLDS = (0.02, 0.03, *(step / 20 for step in range(1, 19)))
@@ -56,6 +56,7 @@ def tune_threshold(
     """
     if (selection := finisher.selection) is None:
         return finisher
+    gold = [exhaustive_part(document, finisher.labels) for document in gold]
     # Spans are admitted best first, so a higher threshold only leaves some of these out.
     lowest = selection.at(min(_THRESHOLDS))
     candidates = [each for each in proposals if isinstance(each, Candidates)]
@@ -84,7 +85,7 @@ def f1_by_threshold(
     Args:
         unites: Whether they are pieces, which are joined before they are scored.
     """
-    if metric in _HIT_BY and not unites:
+    if metric in _HIT_BY and not unites and not any(document.is_partial for document in gold):
         return _f1_by_counting(gold, found, _HIT_BY[metric], thresholds)
 
     def predict(document: Document, likely: Sequence[Span], threshold: float) -> Document:
@@ -107,9 +108,8 @@ def _f1_by_counting(
     wanted = 0
     for document, spans in zip(gold, found, strict=True):
         right = set(map(key, document.spans))
-        judged = without_unannotated(document, document.with_spans(spans)).spans
         # Of spans that count as one, the likeliest comes last and stays.
-        scores = {key(span): span.score or 0 for span in sorted(judged, key=attrgetter("score"))}
+        scores = {key(span): span.score or 0 for span in sorted(spans, key=attrgetter("score"))}
         predicted += scores.values()
         hits += (scores[each] for each in right & scores.keys())
         wanted += len(right)
@@ -134,6 +134,13 @@ def tune_for_minimums(
     Args:
         minimums: The least ``recall``, the least ``precision``, or both.
     """
+    if "precision" in minimums and any(document.is_partial for document in gold):
+        gold = [exhaustive_part(document, finisher.labels) for document in gold]
+        if not any(document.spans for document in gold):
+            raise ConfigError(
+                "Precision cannot be measured on this validation data, in which only some spans "
+                "were judged. Give --data.val texts that are annotated in full."
+            )
     trials = [finisher.with_options(threshold=threshold) for threshold in _FINE_THRESHOLDS]
     scored = [(_score(gold, trial.finish(proposals), metric), trial) for trial in trials]
 

@@ -17,7 +17,8 @@ from spanwright.audit.suspects import Suspect
 from standoff import Document, Span
 from standoff.document import Range
 from standoff.errors import ModelError
-from standoff.spans import merge_overlapping, overlaps_any
+from standoff.openness import judged_spans
+from standoff.spans import merge_overlapping
 from standoff.tags import decode_tags
 
 _SMALLEST_PROBABILITY = 1e-30
@@ -35,7 +36,17 @@ def find_suspects(model: Predictor, documents: Sequence[Document]) -> list[Suspe
         found = _labelling_suspects(model, corpus)
     else:
         raise ModelError("Only taggers, finders and classifiers can judge annotations.")
-    return [s for s in found if not overlaps_any((s.start, s.end), s.document.unannotated)]
+    return list(filter(_contradicts, found))
+
+
+def _contradicts(suspect: Suspect) -> bool:
+    """Whether the model goes against the annotations, and does not just add what they left open."""
+    if suspect.annotated:
+        return True
+    # The model would keep the gold spans, so its own do not stand in their place.
+    kept = suspect.document.spans
+    judged = judged_spans(suspect.document, [*kept, *suspect.suggested])
+    return len(judged) > len(kept)
 
 
 def _tagging_suspects(

@@ -100,6 +100,12 @@ def advise(
             f"Whole documents are held out for scoring, and there are fewer than "
             f"{_FEWEST_DOCUMENTS}. Annotate more, or divide long ones."
         )
+    validation = files[roles.get("val", roles["train"])]
+    if config != "pos" and 2 * validation.unannotated_words > validation.words:
+        notes.append(
+            "Most words are not annotated, so scores will miss most wrong spans. Annotate some "
+            "texts in full for --data.val and --data.test."
+        )
     if findings["shared_texts"].count and len(roles) > 1:
         notes.append("Training drops the texts that validation or test also has.")
     if unused := [name for name in files if name not in roles.values()]:
@@ -147,7 +153,9 @@ def has_sentence_lines(documents: Iterable[Document]) -> bool:
 
 def _tags_every_word(profile: Profile) -> bool:
     one_word_each = all(set(lengths) == {1} for lengths in profile.lengths.values())
-    return one_word_each and profile.best_flat.predicted >= 0.99 * profile.words
+    # Where few words are annotated, it is likelier that only the spans among them were marked.
+    known = max(profile.words - profile.unannotated_words, profile.words / 2)
+    return one_word_each and profile.best_flat.predicted >= 0.99 * known
 
 
 def assign_roles(files: Mapping[str, Profile]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from standoff.checks.findings import Findings, Place, quote
 from standoff.checks.structure import labels_by_range
 from standoff.document import Document
 from standoff.fingerprints import fingerprint
+from standoff.openness import judged_spans
 
 RARE_BELOW = 10
 
@@ -35,9 +36,8 @@ def check_texts(corpora: Corpora, findings: Findings) -> None:
         for places in by_file.values():
             if len(places) > 1:
                 findings["repeated_texts"].add(description, *places)
-        versions = {_annotation(document): place for place, document in reversed(copies)}
-        if len(versions) > 1:
-            findings["conflicting_copies"].add(description, *reversed(versions.values()))
+        if len(places := _conflicting(copies)) > 1:
+            findings["conflicting_copies"].add(description, *places)
 
 
 def check_phrases(corpora: Corpora, findings: Findings) -> None:
@@ -80,6 +80,33 @@ def check_labels(corpora: Corpora, findings: Findings) -> None:
         if len(labels) > 1:
             tally = ", ".join(f"{quote(label)} {counts[label]}" for label in labels)
             findings["similar_labels"].add(tally, *(first_use[label] for label in labels))
+
+
+def _conflicting(copies: Sequence[tuple[Place, Document]]) -> list[Place]:
+    """List one copy of each version. A partial one differs only where it contradicts another."""
+    first_of: dict[object, tuple[Place, Document]] = {}
+    for place, copy in copies:
+        marks = (copy.unannotated, copy.annotated_labels, copy.rejected) if copy.is_partial else ()
+        first_of.setdefault((_annotation(copy), marks), (place, copy))
+    versions = list(first_of.values())
+    return [
+        place
+        for place, one in versions
+        if any(one is not other and _disagree(one, other) for _, other in versions)
+    ]
+
+
+def _disagree(one: Document, other: Document) -> bool:
+    if not one.is_partial and not other.is_partial:
+        return True
+    if one.text != other.text:
+        return False
+    for gold, copy in ((one, other), (other, one)):
+        right = {(span.start, span.end, span.label) for span in gold.spans}
+        judged = judged_spans(gold, [*gold.spans, *copy.spans])
+        if any((span.start, span.end, span.label) not in right for span in judged):
+            return True
+    return False
 
 
 def _documents(corpora: Corpora) -> Iterator[tuple[str, Document]]:

@@ -43,6 +43,13 @@ def file_table(files: Mapping[str, Profile], total: Profile) -> Iterator[str]:
         best = f"{100 * each.best_flat.f1:.2f}" if each.spans else "-"
         rows.append([name, *(f"{count:,}" for count in counts), best])
     yield from format_table(rows)
+    if total.partial and (total.spans or total.rejected):
+        yield from paragraph(
+            f"Partly annotated documents: {total.partial:,} of {total.documents:,}, of which "
+            f"{total.some_labels:,} are annotated for some labels only. Words that nobody "
+            f"annotated: {total.unannotated_words:,} of {total.words:,}. Rejected spans: "
+            f"{total.rejected:,}."
+        )
     if total.training_tags.f1 < total.best_flat.f1:
         learned = 100 * total.training_tags.f1
         yield f"A tagger that learned its training tags perfectly would score {learned:.2f}."

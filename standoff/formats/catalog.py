@@ -27,9 +27,10 @@ from standoff.formats.shared.losses import Losses
 from standoff.formats.shared.options import Format, Reading
 from standoff.formats.shared.source import Source
 
-Detail = Literal["textless", "partial", "unannotated", "gaps"]
-"""What only some formats hold: spans with no text, the mark of a record in which one suggestion
-was judged, documents that nobody has annotated, and parts of documents that nobody has.
+Detail = Literal["textless", "partial", "unannotated", "gaps", "judgements"]
+"""What only some formats hold: spans with no text, a field that says that spans may be missing,
+documents that nobody has annotated, parts of documents that nobody has, and a document's annotated
+labels and rejected spans.
 
 Writing refuses to lose the first, and warns where it loses the others.
 """
@@ -61,7 +62,7 @@ class Handler(NamedTuple):
         return self.folders and self.save is not None
 
 
-_EVERY_MARK: tuple[Detail, ...] = ("partial", "unannotated", "gaps")
+_EVERY_MARK: tuple[Detail, ...] = ("partial", "unannotated", "gaps", "judgements")
 
 # Content is tried in this order, from the surest sign to the least.
 FORMATS: dict[Format, Handler] = {
@@ -85,7 +86,9 @@ FORMATS: dict[Format, Handler] = {
         conll.render,
         keeps=("unannotated", "gaps"),
     ),
-    "csv": Handler(table.read, (".csv", ".tsv"), render=table.render, keeps=_EVERY_MARK),
+    "csv": Handler(
+        table.read, (".csv", ".tsv"), render=table.render, keeps=("unannotated", "gaps")
+    ),
     "label-studio": Handler(
         jsonl.read, render=label_studio.render, keeps=("partial", "unannotated")
     ),

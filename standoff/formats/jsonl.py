@@ -1,7 +1,9 @@
 """JSON records: our own, and those of other tools that tag words or list spans."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -19,13 +21,14 @@ from standoff.formats.shared.records import (
     UNIT_FIELD,
     Record,
     are_strings,
+    as_name,
     no_text,
     show,
     take_id,
 )
 from standoff.formats.shared.source import Source
 from standoff.formats.shared.span_fields import finite, read_ranges, read_spans
-from standoff.formats.shared.span_shapes import with_span_lists
+from standoff.formats.shared.span_shapes import as_span, with_span_lists
 from standoff.formats.shared.tagging import TagReader, names_parts_of_speech
 from standoff.formats.shared.units import to_code_points
 
@@ -69,6 +72,7 @@ def read_records(
     ):
         yield from label_studio.read_tasks(sample, rest, again, reading)
         return
+    questions: Counter[str] = Counter()
     while sample:
         layout = layouts.choose_layout(sample, reading)
         readers = {
@@ -86,7 +90,13 @@ def read_records(
             for name in layout.tags
         }
         for record in chain(sample, rest) if layout.settled else sample:
-            yield _entry(record, layout, readers, reading)
+            entry = _entry(record, layout, readers, reading)
+            # Each question about a text repeats its fields, and so its id.
+            if (id := entry.document.id) and verdicts.is_question(record.fields):
+                questions[id] += 1
+                if questions[id] > 1:
+                    entry = entry._replace(document=entry.document.with_id(f"{id}#{questions[id]}"))
+            yield entry
         sample = records.take_sample(rest)
 
 
@@ -99,19 +109,27 @@ def to_record(document: Document, losses: Losses) -> dict[str, Any]:
     if document.has_text:
         record["text"] = document.text
     if not document.is_unannotated:
-        record["spans"] = [
-            {"start": span.start, "end": span.end, "label": span.label}
-            | ({} if (score := finite(span.score)) is None else {"score": score})
-            | ({"rules": span.rules} if span.rules else {})
-            for span in document.spans
-        ]
+        record["spans"] = list(map(_span_fields, document.spans))
         if document.unannotated:
             record["unannotated"] = document.unannotated
+        if document.annotated_labels is not None:
+            record["annotated_labels"] = document.annotated_labels
+        if document.rejected:
+            record["rejected"] = list(map(_span_fields, document.rejected))
     if document.words is not None:
         record["words"] = document.words
     if document.sentences is not None:
         record["sentences"] = document.sentences
     return records.with_extra(record, document.extra, losses)
+
+
+def _span_fields(span: Span) -> dict[str, Any]:
+    fields: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
+    if (score := finite(span.score)) is not None:
+        fields["score"] = score
+    if span.rules:
+        fields["rules"] = span.rules
+    return fields
 
 
 def _data(record: Record) -> Mapping[str, Any]:
@@ -132,12 +150,22 @@ def _entry(
     is_annotated = verdicts.has_verdict(fields) or any(v is not None for v in given.values())
     if not (layout.settled and is_annotated and given):
         layouts.refuse_unread(Record(place, extra), reading)
-    refused = verdicts.is_refused(fields)
+    labels, rejected = _take_marks(extra, place)
+    if verdicts.is_manual(fields):  # Someone has now seen the whole text.
+        extra, labels = verdicts.without_mark(extra), labels or None
+    is_binary = reading.wants_gold and verdicts.is_binary(fields)
+    refused = verdicts.is_refused(fields) and not is_binary
     not_gold = "records whose answer is reject or ignore" if refused else None
     items = given.get(layout.spans or "")
     is_empty = isinstance(items, dict) and layout.spans != "spans" and not any(items.values())
     items = [] if items is None or is_empty or refused else items
+    if is_binary and isinstance(items, list):
+        items, answered_no = verdicts.sort_answers(fields, items)
+        labels, rejected = (), rejected + answered_no
+    elif rejected and not is_annotated:
+        labels, is_annotated = (), True
 
+    wrong: tuple[Span, ...] = ()
     word_field = text_fields.word_field(extra, reading)
     if layout.tags and word_field is None:
         count = len(word_records.tags(record, layout.tags[0]))
@@ -151,9 +179,35 @@ def _entry(
             document = word_records.with_tags(document, words, record, readers, reading)
         elif items:
             document = word_records.with_spans(document, words, items, layout, place, reading)
+        if rejected and layout.convention.unit == "words":
+            wrong = word_records.with_spans(document, words, rejected, layout, place, reading).spans
     else:
         document = _from_text(id, extra, items, record, layout, reading)
+    if rejected and layout.convention.unit != "words":
+        text = document.text if document.has_text else None
+        wrong = _character_spans(
+            rejected, text, fields.get(UNIT_FIELD), place, layout.convention, reading
+        )
+    if wrong or labels is not None:
+        document = replace(document, annotated_labels=labels, rejected=wrong)
     return Entry(place, document if is_annotated else unannotated(document), not_gold)
+
+
+def _take_marks(extra: dict[str, Any], place: str) -> tuple[tuple[str, ...] | None, list[Any]]:
+    """Remove and return a record's annotated labels, and its rejected spans as it lists them."""
+    labels = extra.pop("annotated_labels", None)
+    if not isinstance(labels, list | None):
+        raise DataError(
+            f'{place}: "annotated_labels" is {show(labels)}, but must be a list such as ["PER"].'
+        )
+    # A field of the same name that lists no spans is the user's own.
+    items = extra.get("rejected")
+    is_ours = isinstance(items, list) and (not items or any(map(as_span, items)))
+    names = (as_name(label, "annotated_labels", place) for label in labels or ())
+    return (
+        None if labels is None else tuple(dict.fromkeys(names)),
+        extra.pop("rejected") if is_ours else [],
+    )
 
 
 def _from_text(
@@ -192,7 +246,7 @@ def _from_text(
         spans,
         ranges.get("words"),
         ranges.get("sentences"),
-        verdicts.mark_if_partial(record.fields, extra),
+        extra,
         has_text=text is not None,
         unannotated=ranges.get("unannotated", ()),
     )

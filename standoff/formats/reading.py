@@ -13,9 +13,10 @@ from standoff.document import Document
 from standoff.errors import ConfigError, DataError
 from standoff.formats.catalog import FORMATS
 from standoff.formats.detection import detect
-from standoff.formats.shared import verdicts
+from standoff.formats.shared import judgements, verdicts
 from standoff.formats.shared.entries import Entry, Ids, identified
 from standoff.formats.shared.labels import LabelMap
+from standoff.formats.shared.losses import Losses
 from standoff.formats.shared.options import (
     Format,
     Purpose,
@@ -85,7 +86,8 @@ class Input:
     def entries(self) -> Iterator[Entry]:
         """Give entries their ids, and leave ``not_gold`` set on those that cannot be used."""
         losses = self.reading.losses
-        for entry in identified(self.open()[1]):
+        entries = identified(self.open()[1])
+        for entry in judgements.merged(entries, losses) if self.reading.wants_gold else entries:
             place, document, not_gold = _judged(entry, self.reading)
             if not_gold:
                 losses.add(f"left out {not_gold}")
@@ -214,31 +216,39 @@ def _judged(entry: Entry, reading: Reading) -> Entry:
     place, document, not_gold = entry
     losses, training = reading.losses, reading.purpose == "training"
     if not reading.wants_gold:
-        if document.extra or document.unannotated:
+        if document.extra or document.is_partial or document.rejected:
             extra = verdicts.without_mark(verdicts.without_verdict(document.extra))
-            document = replace(document, extra=extra, unannotated=())
+            document = replace(document.with_spans(document.spans), extra=extra)
         return Entry(place, document)
     if not_gold:
         return entry
+    if document.extra and verdicts.is_marked_partial(document.extra):
+        unmarked = verdicts.without_mark(verdicts.without_verdict(document.extra))
+        document = replace(document, extra=unmarked, annotated_labels=())
+    if document.rejected:
+        document = _without_contradictions(document, losses)
     if document.is_unannotated and training:
         return Entry(place, document, "documents that nobody has annotated")
     if document.is_unannotated:
         losses.add("documents that nobody has annotated, which are not trained on or scored")
+    elif document.annotated_labels == ():
+        losses.add("partly annotated documents, in which only some spans were judged")
     elif document.unannotated:
         losses.add("documents in which some words are not annotated")
-    if verdicts.is_partial(document):
-        if training:
-            raise DataError(
-                f"{place}: only a suggested span was judged in this record, so training would "
-                "take every unmarked name in it for a negative example. Mark all spans, as "
-                "with Prodigy's ner.manual or ner.correct, and export again. Converted records "
-                f'say "{verdicts.PARTIAL}"; remove that field once they are complete.'
-            )
-        losses.add("partly annotated records, in which only a suggestion was judged")
     is_predicted = training and any(span.score is not None for span in document.spans)
     if is_predicted and not verdicts.has_verdict(document.extra):
         losses.note(
             "Spans in this file have scores, so they are probably a model's predictions. "
             "They are taken as gold, with any mistakes that the model made."
         )
-    return entry
+    return Entry(place, document)
+
+
+def _without_contradictions(document: Document, losses: Losses) -> Document:
+    right = {(span.start, span.end, span.label) for span in document.spans}
+    rejected = tuple(s for s in document.rejected if (s.start, s.end, s.label) not in right)
+    losses.add(
+        "spans that are also listed as rejected, and are taken as right",
+        len(document.rejected) - len(rejected),
+    )
+    return replace(document, rejected=rejected)

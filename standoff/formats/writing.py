@@ -12,9 +12,10 @@ from standoff.document import Document
 from standoff.errors import ConfigError, DataError
 from standoff.files import write_pieces
 from standoff.formats import huggingface, table
-from standoff.formats.catalog import FORMATS, format_of_suffix
+from standoff.formats.catalog import FORMATS, Detail, format_of_suffix
 from standoff.formats.reading import stream
 from standoff.formats.shared import verdicts
+from standoff.formats.shared.entries import unannotated
 from standoff.formats.shared.losses import Losses
 from standoff.formats.shared.options import Format, OutputFormat, ReadOptions, check_choice
 from standoff.formats.shared.source import STANDARD_STREAM
@@ -199,15 +200,32 @@ def _prepared(
                 f"Document {document.id!r} was read without its text, which {format} needs. "
                 "Read it with its text, or write jsonl."
             )
-        loses_mark = verdicts.is_partial(document) and "partial" not in keeps
-        if document.unannotated and document.is_unannotated:
+        if document.extra and not keep_verdicts:
+            document = replace(document, extra=verdicts.without_verdict(document.extra))
+        if "judgements" not in keeps:
+            document = _without_judgements(document, keeps, losses)
+        if document.is_partial and document.is_unannotated:
             losses.add(
                 "unannotated documents that now look like ones with no spans (annotate them "
                 "before training)",
                 "unannotated" not in keeps,
             )
-        elif loses_mark or (document.unannotated and "gaps" not in keeps):
+        elif (document.unannotated and "gaps" not in keeps) or (
+            document.annotated_labels is not None and not {"judgements", "partial"} & set(keeps)
+        ):
             losses.add("partly annotated documents that now look complete (do not train on them)")
-        if document.extra and not keep_verdicts:
-            document = replace(document, extra=verdicts.without_verdict(document.extra))
         yield document
+
+
+def _without_judgements(document: Document, keeps: Sequence[Detail], losses: Losses) -> Document:
+    """Say in the format's own way, if it has one, that a document's list of spans is not whole."""
+    losses.add("rejected spans left out (JSONL keeps them)", len(document.rejected))
+    if document.annotated_labels is None or not {"gaps", "partial"} & set(keeps):
+        return document
+    losses.add(
+        "lists of annotated labels left out, so only the spans are known (JSONL keeps them)",
+        bool(document.annotated_labels),
+    )
+    if "gaps" in keeps:
+        return document.with_spans(document.spans, unannotated(document).unannotated)
+    return replace(document, extra={**document.extra, verdicts.PARTIAL: True})

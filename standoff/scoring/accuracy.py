@@ -11,10 +11,13 @@ from standoff.scoring.counts import Counts, Tally
 def tally_words(gold: Document, predicted: Document) -> Tally:
     """Count the annotated words. One in no span on either side is right, but in no label's row."""
     words = _words(gold)
-    if gold.unannotated:
-        unknown = _word_labels(words, [Span(start, end) for start, end in gold.unannotated])
-        words = [word for word, label in zip(words, unknown, strict=True) if label is None]
     expected, found = _word_labels(words, gold.spans), _word_labels(words, predicted.spans)
+    if gold.is_partial:
+        # Where spans may be missing, a word in no span on either side is not known to be right.
+        gaps = gold.unannotated if gold.annotated_labels is None else [(0, len(gold.text))]
+        unknown = _word_labels(words, [Span(start, end) for start, end in gaps])
+        known = [at for at, gap in enumerate(unknown) if not gap or expected[at] or found[at]]
+        expected, found = [expected[at] for at in known], [found[at] for at in known]
     in_gold, in_predicted = Counter(expected), Counter(found)
     hits = Counter(one for one, other in zip(expected, found, strict=True) if one == other)
     labels = {
@@ -22,7 +25,7 @@ def tally_words(gold: Document, predicted: Document) -> Tally:
         for label in in_gold | in_predicted
         if label is not None
     }
-    return Tally(Counts(len(words), len(words), hits.total(), hits.total()), labels)
+    return Tally(Counts(len(found), len(expected), hits.total(), hits.total()), labels)
 
 
 def _words(gold: Document) -> Sequence[Range]:

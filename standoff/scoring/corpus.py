@@ -51,7 +51,11 @@ def explain(pairs: Sequence[Pair], result: Score) -> None:
         )
     ignored = sum(len(pair[1].spans) - len(without_unannotated(*pair).spans) for pair in pairs)
     if ignored:
-        logger.warning("Predicted spans in unannotated text, which are not scored: %d.", ignored)
+        logger.warning(
+            "Predicted spans with a label that was not annotated, or in unannotated text, which "
+            "are not scored: %d.",
+            ignored,
+        )
 
 
 def _report_merges(pairs: Sequence[Pair]) -> None:

@@ -87,7 +87,7 @@ def read_pairs(
     if metric is None and format == "ptc":
         metric = "overlap" if in_gold <= {UNTYPED} else "labels"
     tags_words = format == "conllu" and all(
-        len(d.spans) == len(d.words or ()) or d.unannotated for d in expected
+        len(d.spans) == len(d.words or ()) or d.is_partial for d in expected
     )
     metric = metric or ("accuracy" if tags_words else "exact")
     if all(document.is_unannotated for document in expected) and format != "ptc":

@@ -1,12 +1,12 @@
 """Matching predicted documents to gold ones."""
 
 import logging
-from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from standoff.document import Document, Span
+from standoff.document import Document
 from standoff.errors import DataError
+from standoff.openness import judged_spans
 
 logger = logging.getLogger(__name__)
 
@@ -85,17 +85,10 @@ def count_with_examples(names: Sequence[str]) -> str:
 
 
 def without_unannotated(gold: Document, predicted: Document) -> Document:
-    """Drop the predictions that lie where the gold does not say what is right."""
-    if not gold.unannotated:
+    """Drop the predictions of which the gold does not say whether they are right."""
+    if not gold.is_partial:
         return predicted
-    known = {(span.start, span.end) for span in gold.spans}
-
-    def is_judged(span: Span) -> bool:
-        before = bisect_left(gold.unannotated, (span.start + 1, 0))
-        is_inside = before > 0 and span.end <= gold.unannotated[before - 1][1]
-        return not is_inside or (span.start, span.end) in known
-
-    return replace(predicted, spans=tuple(filter(is_judged, predicted.spans)))
+    return replace(predicted, spans=tuple(judged_spans(gold, predicted.spans)))
 
 
 def line_up(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Document]:

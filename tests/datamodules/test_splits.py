@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from datamodules.splits import make_splits
-from standoff import Document
+from datamodules.splits import data_hash, make_splits
+from standoff import Document, Span
 from standoff.errors import DataError
 from standoff.fingerprints import fingerprint
 from tests.toy_corpus import make_documents
@@ -71,3 +71,9 @@ def test_nothing_to_train_on_is_explained(options, message):
 def test_a_validation_part_that_the_test_data_takes_away_is_refused():
     with pytest.raises(DataError, match="Nothing is left to validate"):
         split(test=split().val)
+
+
+def test_annotated_labels_and_rejected_spans_are_part_of_the_data_hash():
+    marks = [{}, {"annotated_labels": ()}, {"annotated_labels": ("A",)}]
+    marks.append({"rejected": (Span(0, 1, "A"),)})
+    assert len({data_hash([Document("d", "a b", **each)]) for each in marks}) == len(marks)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +34,14 @@ def test_pieces_are_scored_once_they_are_joined():
     gold = Document("d", "x" * 20, (Span(0, 8, "A"),))
     uniting = Selection("crossing", False, 0.3, unites=True)
     assert tuned(gold, words + links, 50, "boundaries", uniting) == 0.2
+
+
+def test_spans_that_were_marked_one_by_one_do_not_lower_the_threshold():
+    rows = [(0, 2, 0.9, [1, 0]), (3, 5, 0.1, [1, 0])]
+    assert tuned(GOLD, rows, 50) <= 0.1
+    assert tuned(replace(GOLD, annotated_labels=("A",)), rows, 50) <= 0.1
+    assert tuned(replace(GOLD, annotated_labels=()), rows, 50) == 0.5
+    assert tuned(replace(GOLD, unannotated=((6, 20),)), rows, 50) == 0.5
 
 
 SCORES = (0.1, 0.5, 0.9)

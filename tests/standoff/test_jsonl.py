@@ -123,7 +123,7 @@ def test_rejected_records_and_spans_are_not_gold(save, caplog):
     (document,) = read(save("a.jsonl", lines(*records)))
     assert (document.text, document.spans) == ("cd", (Span(1, 2, UNTYPED),))
     assert "records whose answer is reject or ignore: 2" in caplog.text
-    assert "spans left out because their answer is reject or ignore: 1" in caplog.text
+    assert [each.text for each in document.rejected] == ["c"]
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,22 @@ from dataclasses import replace
 import pytest
 
 from standoff import Span
-from standoff.errors import DataError
 from standoff.formats import convert, read, write
+from standoff.scoring import score_files
 
 TOKENS = [{"text": "Ice", "start": 0, "end": 3}, {"text": "melts", "start": 4, "end": 9}]
 SPAN = {"start": 0, "end": 3, "label": "X"}
 ACCEPTED = {"text": "Ice melts", "spans": [SPAN], "answer": "accept", "meta": {"page": 1}}
 MANUAL = ACCEPTED | {"tokens": TOKENS, "_view_id": "ner_manual", "_task_hash": 5}
+OTHER = {"start": 4, "end": 9, "label": "X"}
+
+
+def asked(answer, *spans, **fields):
+    return {"text": "Ice melts", "spans": spans, "answer": answer, "_view_id": "ner"} | fields
+
+
+def answers(document):
+    return [[span.text for span in side] for side in (document.spans, document.rejected)]
 
 
 @pytest.mark.parametrize("record", [ACCEPTED, MANUAL])
@@ -21,21 +30,52 @@ def test_whole_annotations_are_trained_on(save_records, marked, record):
 @pytest.mark.parametrize(
     "fields", [{"_view_id": "ner"}, {"_view_id": "choice"}, {"spans": [SPAN | {"rank": 0}]}]
 )
-def test_a_judged_suggestion_is_read_but_not_trained_on(save_records, marked, fields):
-    path = save_records(ACCEPTED | fields)
-    assert marked(read(path)) == [[("Ice", "X")]]
-    with pytest.raises(DataError, match=r"jsonl:1: only a suggested span.*ner\.manual"):
-        read(path, purpose="training")
+def test_a_judged_suggestion_says_nothing_of_the_rest(save_records, fields):
+    (document,) = read(save_records(ACCEPTED | fields), purpose="training")
+    assert (answers(document), document.annotated_labels) == ([["Ice"], []], ())
 
 
-@pytest.mark.parametrize("to", ["jsonl", "prodigy", "doccano", "csv"])
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        ([asked("reject", OTHER, id="a"), asked("accept", SPAN, id="a")], [[["Ice"], ["melts"]]]),
+        ([asked("accept", SPAN, OTHER | {"answer": "reject"})], [[["Ice"], ["melts"]]]),
+        ([asked("reject", SPAN | {"answer": "accept"}, OTHER)], [[["Ice"], []]]),
+        ([asked("ignore", OTHER), asked("accept", SPAN)], [[["Ice"], []]]),
+        ([asked(answer, SPAN) for answer in ("reject", "reject", "accept")], [[[], ["Ice"]]]),
+        ([asked("reject", SPAN), asked("accept", SPAN)], []),
+        ([asked("reject", SPAN, OTHER)], []),
+        ([asked("reject", SPAN, _view_id="classification")], []),
+        ([MANUAL | {"answer": "reject"}], []),
+        ([asked("accept", OTHER), MANUAL], [[["Ice"], []]]),
+    ],
+)
+def test_the_answers_about_a_text_become_one_document(save_records, records, expected):
+    assert list(map(answers, read(save_records(*records), purpose="training"))) == expected
+
+
+def test_predictions_for_each_record_are_scored_once(save_records, tmp_path):
+    path = save_records(asked("reject", OTHER, id="a"), asked("accept", SPAN, id="a"))
+    found = (Span(0, 3, "X"), Span(4, 9, "X"), Span(4, 9, "Y"))
+    write((d.with_spans(found) for d in read(path, purpose="input")), tmp_path / "found.jsonl")
+    result = score_files(path, tmp_path / "found.jsonl")
+    assert (result.precision, result.recall) == (0.5, 1)
+
+
+@pytest.mark.parametrize("to", ["jsonl", "prodigy", "doccano", "csv", "conll"])
 def test_conversion_does_not_make_a_suggestion_whole(save_records, tmp_path, to):
-    convert(save_records(ACCEPTED | {"_view_id": "ner"}), tmp_path / "out", to=to)
-    with pytest.raises(DataError, match="only a suggested span"):
-        read(tmp_path / "out", format=to, purpose="training")
+    convert(save_records(asked("reject", OTHER), asked("accept", SPAN)), tmp_path / "out", to=to)
+    (document,) = read(tmp_path / "out", format=to, purpose="training")
+    assert (answers(document)[0], document.is_partial) == (["Ice"], True)
 
 
-@pytest.mark.parametrize("to", ["conll", "brat", "ptc"])
+@pytest.mark.parametrize("mark", [{"annotated_labels": []}, {"partly_annotated": True}])
+def test_a_record_that_was_then_annotated_by_hand_is_whole(save_records, mark):
+    assert not read(save_records(MANUAL | mark))[0].is_partial
+    assert read(save_records(ACCEPTED | mark))[0].is_partial
+
+
+@pytest.mark.parametrize("to", ["brat", "ptc"])
 def test_a_format_with_no_place_for_the_mark_says_so(save_records, tmp_path, caplog, to):
     convert(save_records(ACCEPTED | {"_view_id": "ner"}), tmp_path / "out", to=to)
     assert "now look complete (do not train on them): 1" in caplog.text

@@ -1,10 +1,10 @@
 """Keeping, dropping, renaming and merging labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from standoff.document import Document, Span
+from standoff.document import Document, Range, Span
 from standoff.errors import ConfigError
 from standoff.formats.shared.losses import Losses
 from standoff.formats.shared.options import flag, split_names
@@ -35,14 +35,14 @@ class LabelMap:
         spans = []
         origins: dict[Span, str] = {}
         for span in document.spans:
-            if span.label not in self._seen:
-                self._seen[span.label] = self._new_name(span.label)
-            renamed = replace(span, label=self._seen[span.label])
+            renamed = replace(span, label=self._rename(span.label))
             # Spans that merging makes equal become one.
             if renamed.label and origins.setdefault(renamed, span.label) == span.label:
                 spans.append(renamed)
             elif losses and not renamed.label:
                 losses.add(f"spans labelled {span.label} dropped as asked")
+        if document.annotated_labels is not None or document.rejected:
+            document = self._with_renamed_marks(document, spans)
         return replace(document, spans=tuple(spans))
 
     def check_used(self, labels: Sequence[str] = ()) -> None:
@@ -55,6 +55,38 @@ class LabelMap:
                     f"{flag('labels')} names {old!r}, but no span has that label. "
                     f"Correct or remove it. The labels are: {found}."
                 )
+
+    def _with_renamed_marks(self, document: Document, spans: Sequence[Span]) -> Document:
+        """Keep what still holds. What is known of one label is not known of all that it joins."""
+
+        def kept(labels: Collection[str]) -> list[str]:
+            """Rename the labels that stand for all of their new label."""
+            names = dict.fromkeys(filter(None, map(self._rename, labels)))
+            return [new for new in names if self._is_whole(new, labels)]
+
+        right = {(span.start, span.end, span.label) for span in spans}
+        by_place: dict[Range, list[str]] = {}
+        for span in document.rejected:
+            by_place.setdefault((span.start, span.end), []).append(span.label)
+        rejected = [(*place, new) for place, labels in by_place.items() for new in kept(labels)]
+        looked_for = document.annotated_labels
+        return replace(
+            document,
+            annotated_labels=None if looked_for is None else tuple(kept(looked_for)),
+            rejected=tuple(Span(*fields) for fields in rejected if fields not in right),
+        )
+
+    def _is_whole(self, new: str, labels: Collection[str]) -> bool:
+        """Whether these labels hold the new one itself, or all that the rules merge into it."""
+        if new in labels:
+            return True
+        sources = [old for old, to in self._rules.items() if new == (old if to == "*" else to)]
+        return all(old in labels for old in sources)
+
+    def _rename(self, label: str) -> str:
+        if label not in self._seen:
+            self._seen[label] = self._new_name(label)
+        return self._seen[label]
 
     def _new_name(self, label: str) -> str:
         # A label that others are renamed to stays, so that applying the rules twice is harmless.

@@ -16,7 +16,7 @@ from standoff.tags import OUTSIDE
 _TAG_FIELDS = ("ner_tags", "tags", "labels", "ner", "label")
 _TAG_NAME = re.compile(r"(?i).*(tag|label|entit).*|.*pos|(.*_)?ner(_.*)?")
 _SPAN_NAME = re.compile(r"(?i)spans|ents|ner|labels?|annotations?|completions|.*entit.*|mentions")
-_NO_ANNOTATIONS = (*WORD_FIELDS, "unannotated")
+_NO_ANNOTATIONS = (*WORD_FIELDS, "unannotated", "annotated_labels", "rejected")
 
 
 class Layout(NamedTuple):

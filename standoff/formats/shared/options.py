@@ -19,9 +19,9 @@ Purpose = Literal["gold", "training", "input", "predictions"]
 """Why an input is read, which decides what becomes of documents with no accepted annotation.
 
 ``gold`` leaves out those that were rejected or are waiting in an annotation tool. ``training``
-leaves out all that are unannotated, refuses those in which only a suggestion was judged, and never
-takes pre-annotations. ``input`` keeps every text, to predict on. ``predictions`` keeps them too,
-and needs their spans to be readable.
+leaves out all that are unannotated, and never takes pre-annotations. Both merge the judged
+suggestions for a text into one document. ``input`` keeps every text, to predict on.
+``predictions`` keeps them too, and needs their spans to be readable.
 """
 
 
