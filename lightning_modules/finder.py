@@ -38,7 +38,8 @@ class NestedSpanFinder(SpanModule[FinderSettings, FinderLearned]):
         return features
 
     def loss(self, scores: Tensor, batch: Tensors) -> Tensor:
-        return self.head.loss(scores, batch)
+        selection = self.spec.learned.selection
+        return self.head.loss(scores, batch, selection.structure if selection else "crossing")
 
     def outputs(self, scores: Tensor, batch: Tensors) -> Tensors:
         return self.head.candidates(scores, batch, self.spec.learned.ends_per_start)

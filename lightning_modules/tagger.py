@@ -50,6 +50,8 @@ class SequenceTagger(SpanModule[TaggerSettings, SentenceLearned]):
         return emissions
 
     def loss(self, scores: Tensor, batch: Tensors) -> Tensor:
+        if "allowed" in batch:
+            return self.head.partial_loss(scores, batch)
         return self.head.loss(scores, batch["tags"], batch["word_mask"])
 
     def outputs(self, scores: Tensor, batch: Tensors) -> Tensors:

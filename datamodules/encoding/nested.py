@@ -105,6 +105,28 @@ class NestedFeaturizer(SentenceFeaturizer[FinderSettings, FinderLearned, WordSpa
             "targets": targets,
         }
 
+    def collate_unknown(self, examples: Sequence[NestedSentence], batch: Arrays) -> Arrays:
+        """Say which other spans agree with the annotations.
+
+        Returns:
+            ``allowed``, ``(sentences, words, labels)``: the log weight of a word lying in such a
+            span, which is minus infinity where it cannot; ``rejected_places``, ``(sentences,
+            spans, 2)``: the first and last words of rejected spans; and ``rejected``,
+            ``(sentences, spans, labels)``, which is 1 for their labels.
+        """
+        labels = len(self.labels)
+        most = max(len(example.unknown.rejected) for example in examples if example.unknown)
+        allowed = np.full((*batch["word_mask"].shape, labels), -np.inf, np.float32)
+        places = np.zeros((len(examples), most, 2), np.int64)
+        rejected = np.zeros((len(examples), most, labels), np.float32)
+        for at, example in enumerate(examples):
+            if example.unknown is None:
+                continue
+            allowed[at, : example.words] = example.unknown.weights
+            for row, (first, last, label) in enumerate(example.unknown.rejected):
+                places[at, row], rejected[at, row, label] = (first, last), 1
+        return {"allowed": allowed, "rejected_places": places, "rejected": rejected}
+
     def decode(
         self, outputs: Arrays, examples: Sequence[NestedSentence], *, gold: bool = False
     ) -> list[Runs]:

@@ -14,6 +14,7 @@ from datamodules.encoding.case import CAPITALISED, LOWER, cases_of
 from datamodules.encoding.context import share_room
 from datamodules.encoding.featurizer import EncodedCorpus, Example, Featurizer, Purpose
 from datamodules.encoding.padding import Arrays, integers, length_mask
+from datamodules.encoding.partial import Unknown, find_unknown, with_prior
 from datamodules.encoding.running_text import EncodedWords, RunningText, places_in_subwords
 from datamodules.encoding.spacing import joined_by_script
 from datamodules.encoding.windows import plan_windows
@@ -23,7 +24,6 @@ from postprocess.decoding.chain import Array
 from standoff import UNTYPED, Document
 from standoff.document import Range
 from standoff.errors import DataError
-from standoff.spans import overlaps_any
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +74,7 @@ class Sentence(Example, Generic[Gold]):
         first_subwords: ``(words, 4)``: the window that a word is read from, its subword's place
             in that window, and how many words before and after it share that subword.
         gold: What the model should find in it; None when predicting.
+        unknown: What else it may hold; None unless it is only partly annotated.
     """
 
     ranges: Array
@@ -81,10 +82,14 @@ class Sentence(Example, Generic[Gold]):
     types: list[Array]
     first_subwords: Array
     gold: Gold | None
+    unknown: Unknown | None = None
 
 
 class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, LearnedT, Gold]):
     """Makes an example of each sentence. Subclasses add the targets, and the way back to spans."""
+
+    #: Whether a word can lie outside all spans.
+    has_outside = True
 
     def __init__(self, spec: ModelSpec[SettingsT, LearnedT]) -> None:
         super().__init__(spec)
@@ -103,6 +108,10 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
     @abstractmethod
     def collate_gold(self, gold: Sequence[Gold], word_mask: Array) -> Arrays:
         """Pad some sentences' targets."""
+
+    def collate_unknown(self, examples: Sequence[Sentence[Gold]], batch: Arrays) -> Arrays:
+        """Add to the targets of a batch in which some sentence is only partly annotated."""
+        raise DataError(f"{type(self).__name__} needs text that is annotated in full.")
 
     def segment(self, document: Document) -> Document:
         return self.learned.cutter.segment(
@@ -129,37 +138,26 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
         by_document = [self.sentences(document, purpose) for document in segmented]
         changes: Counter[str] = Counter()
         gold: list[Gold | None] = []
-        for document, sentences in zip(segmented, by_document, strict=True):
+        unknown: list[Unknown | None] = []
+        known = segmented if purpose == "prediction" else self._with_known_labels(segmented)
+        for document, sentences in zip(known, by_document, strict=True):
             if purpose == "prediction":
                 gold += [None] * len(sentences)
             else:
-                gold += self.gold(self._with_known_labels(document), sentences, changes, purpose)
+                gold += self.gold(document, sentences, changes, purpose)
+                unknown += find_unknown(document, sentences, self.labels)
         words = chain.from_iterable(chain.from_iterable(by_document))
         ranges = integers(chain.from_iterable(words)).reshape(-1, 2)
         encoded, types = self._encode(segmented, by_document, ranges)
         examples = self._lay_out(by_document, ranges, encoded, types, gold)
+        if any(unknown):
+            if purpose == "training" and self.has_outside:
+                totals = Counter(span.label for document in known for span in document.spans)
+                unknown = with_prior(unknown, integers(totals[label] for label in self.labels))
+            examples = [replace(e, unknown=own) for e, own in zip(examples, unknown, strict=True)]
         if purpose != "training":
             return examples
-        # A sentence's unannotated words would be learned as lying outside all spans.
-        examples = [
-            e
-            for e in examples
-            if not overlaps_any(
-                (e.ranges[0][0], e.ranges[-1][1]), segmented[e.document].unannotated
-            )
-        ]
-        unannotated = len(gold) - len(examples)
-        if unannotated and not examples:
-            raise DataError(
-                "Every training sentence has words that are not annotated, so none can be trained "
-                "on. Tag the words that lie outside all spans with O."
-            )
-        if unannotated:
-            logger.warning(
-                "Left out %d of %d training sentences, which have words that are not annotated.",
-                unannotated,
-                unannotated + len(examples),
-            )
+        examples = _without_blanks(examples)
         if +changes:
             logger.warning(
                 "Of %d training spans, %s. Scores use the spans as given.",
@@ -189,13 +187,21 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
         batch["word_index"] = np.zeros(mask.shape, np.int64)
         batch["word_index"][mask] = np.arange(len(words))
         gold = [example.gold for example in examples if example.gold is not None]
-        return batch | self.collate_gold(gold, mask) if gold else batch
+        if gold:
+            batch |= self.collate_gold(gold, mask)
+        if any(example.unknown for example in examples):
+            batch |= self.collate_unknown(examples, batch)
+        return batch
 
-    def _with_known_labels(self, document: Document) -> Document:
-        spans = (
-            span if self.settings.typed else replace(span, label=UNTYPED) for span in document.spans
-        )
-        return replace(document, spans=tuple(s for s in spans if s.label in self.labels))
+    def _with_known_labels(self, documents: Sequence[Document]) -> list[Document]:
+        if not self.settings.typed:
+            types = {span.label for document in documents for span in document.spans}
+            types.update(*(document.annotated_labels or () for document in documents))
+            documents = [_untyped(document, types) for document in documents]
+        return [
+            replace(d, spans=tuple(span for span in d.spans if span.label in self.labels))
+            for d in documents
+        ]
 
     def _encode(
         self,
@@ -273,6 +279,34 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
                     )
                 )
         return examples
+
+
+def _untyped(document: Document, types: set[str]) -> Document:
+    """Drop the labels. Spans may be missing unless all of the corpus's types were looked for."""
+    looked_for = document.annotated_labels
+    return replace(
+        document,
+        spans=tuple(replace(span, label=UNTYPED) for span in document.spans),
+        annotated_labels=None if looked_for is None or types <= set(looked_for) else (),
+    )
+
+
+def _without_blanks(examples: list[Sentence[Gold]]) -> list[Sentence[Gold]]:
+    """Leave out the sentences of which nothing is known, and say how many are partly annotated."""
+    kept = [e for e in examples if not (e.unknown and e.unknown.is_blank)]
+    if examples and not kept:
+        raise DataError(
+            "No training sentence has any annotation. Mark spans, or tag the words that lie "
+            "outside all spans with O."
+        )
+    if blank := len(examples) - len(kept):
+        logger.warning(
+            "Left out %d of %d training sentences, in which nothing is annotated.",
+            *(blank, len(examples)),
+        )
+    if partial := sum(example.unknown is not None for example in kept):
+        logger.info("%d of %d training sentences are partly annotated.", partial, len(kept))
+    return kept
 
 
 def _windows(start: int, end: int, first_subwords: Array, capacity: int) -> list[slice]:

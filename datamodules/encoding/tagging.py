@@ -10,7 +10,8 @@ import numpy as np
 
 from datamodules.encoding.candidates import propose_candidates, propose_spans
 from datamodules.encoding.featurizer import EncodedCorpus, Purpose
-from datamodules.encoding.padding import Arrays, padded
+from datamodules.encoding.padding import Arrays, integers, padded
+from datamodules.encoding.partial import Unknown
 from datamodules.encoding.sentences import (
     Sentence,
     SentenceFeaturizer,
@@ -28,7 +29,8 @@ from standoff import Document
 from standoff.alignment import Overlaps, align
 from standoff.document import Range
 from standoff.errors import ConfigError, DataError
-from standoff.tags import Chunk, Scheme, decode_tags, encode_tags, tag_names
+from standoff.spans import merge_overlapping, overlaps_any
+from standoff.tags import OUTSIDE, Chunk, Scheme, decode_tags, encode_tags, tag_names
 
 HeadName = Literal["dense", "crf", "bilstm_crf"]
 TaggedSentence = Sentence[list[int]]
@@ -90,6 +92,7 @@ class TaggingFeaturizer(SentenceFeaturizer[TaggerSettings, SentenceLearned, list
         by_tag = [[chunk.label for chunk in decode_tags([tag])] for tag in self.tags]
         has_label = [[label in found for label in self.labels] for found in by_tag]
         self._tag_labels = np.array(has_label, float)
+        self.has_outside = OUTSIDE in self._tag_ids
 
     def gold(
         self,
@@ -108,6 +111,8 @@ class TaggingFeaturizer(SentenceFeaturizer[TaggerSettings, SentenceLearned, list
             untaggable = [
                 word for word, tag in zip(sentence, tags, strict=True) if tag not in self._tag_ids
             ]
+            if untaggable and document.is_partial:
+                untaggable = self._annotated(untaggable, document)
             if untaggable and purpose == "training":
                 word = document.text[slice(*untaggable[0])]
                 raise DataError(
@@ -119,6 +124,35 @@ class TaggingFeaturizer(SentenceFeaturizer[TaggerSettings, SentenceLearned, list
 
     def collate_gold(self, gold: Sequence[list[int]], word_mask: Array) -> Arrays:
         return {"tags": padded(gold, word_mask)}
+
+    def collate_unknown(self, examples: Sequence[TaggedSentence], batch: Arrays) -> Arrays:
+        """Say which paths of tags agree with the annotations.
+
+        Returns:
+            ``allowed``, ``(sentences, words, tags)``: each tag's log weight, which is minus
+            infinity where it is ruled out; ``rejected``, ``(spans, words, tags)``: the same for
+            the paths that have a rejected span; and ``rejecter``, ``(spans,)``: its sentence.
+        """
+        is_gold = batch["tags"][..., None] == np.arange(len(self.tags))
+        allowed = np.where(is_gold, 0, -np.inf).astype(np.float32)
+        rejected, owners = [], []
+        for at, example in enumerate(examples):
+            if example.unknown is None:
+                continue
+            own = allowed[at, : example.words]
+            self._open(own, example.gold or [], example.unknown)
+            for first, last, label in example.unknown.rejected:
+                row = allowed[at].copy()
+                self._require(row[: example.words], Chunk(first, last + 1, self.labels[label]))
+                # Otherwise the other annotations rule the span out already, or insist on it.
+                if np.isfinite(row).any(axis=1).all() and not np.array_equal(row, allowed[at]):
+                    rejected.append(row)
+                    owners.append(at)
+        return {
+            "allowed": allowed,
+            "rejected": np.array(rejected, np.float32).reshape(-1, *allowed.shape[1:]),
+            "rejecter": integers(owners),
+        }
 
     def tag_paths(self, outputs: Arrays, examples: Sequence[TaggedSentence]) -> TagPaths:
         """Read the distribution over paths off `SequenceTagger.outputs`."""
@@ -140,6 +174,40 @@ class TaggingFeaturizer(SentenceFeaturizer[TaggerSettings, SentenceLearned, list
         if selection := self.learned.selection:
             return propose_candidates(corpus, results, are_pieces=selection.unites)
         return propose_spans(corpus, results, self.labels)
+
+    def _annotated(self, words: Sequence[Range], document: Document) -> list[Range]:
+        """Keep the words that cannot be explained by a label that nobody looked for."""
+        covered = merge_overlapping((span.start, span.end) for span in document.spans)
+        looked_for = document.annotated_labels
+        lacks_labels = looked_for is not None and not set(self.labels) <= set(looked_for)
+        return [
+            word
+            for word in words
+            if overlaps_any(word, covered)
+            or not (lacks_labels or overlaps_any(word, document.unannotated))
+        ]
+
+    def _open(self, allowed: Array, gold: Sequence[int], unknown: Unknown) -> None:
+        """Widen a sentence's ``(words, tags)`` weights from its gold path to all that may be so."""
+        is_free = np.isfinite(unknown.weights).any(axis=1)
+        is_free &= integers(gold) == 0 if self.has_outside else ~unknown.marked
+        allowed[is_free] = unknown.weights[is_free][:, self._tag_labels.argmax(axis=1)]
+        if self.has_outside:
+            allowed[is_free, 0] = 0
+            for chunk in decode_tags([self.tags[tag] for tag in gold]):
+                self._require(allowed, chunk)
+
+    def _require(self, allowed: Array, chunk: Chunk) -> None:
+        """Narrow a sentence's ``(words, tags)`` weights to the paths that have this very span."""
+        start, end, label = chunk
+        tags = encode_tags([Chunk(0, end - start, label)], end - start, self.written_as)
+        wanted = integers(self._tag_ids.get(tag, -1) for tag in tags)
+        allowed[start:end][wanted[:, None] != np.arange(len(self.tags))] = -np.inf
+        # Its neighbours must not make it longer. Other tags than these say where a span ends.
+        neighbours = {"IO": (start - 1, end), "BIO": (end,), "BIOES": ()}[self.written_as]
+        for word in neighbours:
+            if 0 <= word < len(allowed):
+                allowed[word, self._tag_ids[f"I-{label}"]] = -np.inf
 
 
 def _touching(chunks: Sequence[Chunk]) -> int:

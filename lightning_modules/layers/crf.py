@@ -34,13 +34,8 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
 
     def __init__(self, tags: Sequence[str], scheme: Scheme) -> None:
         super().__init__(len(tags), batch_first=True)
-        allowed = {
-            "start_penalty": [may_follow(None, tag, scheme) for tag in tags],
-            "penalty": [[may_follow(before, tag, scheme) for tag in tags] for before in tags],
-            "end_penalty": [may_follow(tag, None, scheme) for tag in tags],
-        }
-        for name, values in allowed.items():
-            penalty = torch.where(torch.tensor(values), 0.0, -math.inf)
+        names = ("start_penalty", "penalty", "end_penalty")
+        for name, penalty in zip(names, scheme_penalties(tags, scheme), strict=True):
             self.register_buffer(name, penalty, persistent=False)
 
     def forward(self, emissions: Tensor, *arguments: Any, **options: Any) -> Tensor:
@@ -78,6 +73,16 @@ class ConstrainedCRF(torchcrf.CRF):  # type: ignore[misc]
     def _viterbi_decode(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
         rows = viterbi(*_on_host(emissions, mask, *self.moves())).T.tolist()
         return [row[:length] for row, length in zip(rows, mask.sum(dim=0).tolist(), strict=True)]
+
+
+def scheme_penalties(tags: Sequence[str], scheme: Scheme) -> tuple[Tensor, ...]:
+    """Score the first tag, each move and the last tag: 0, or minus infinity where forbidden."""
+    allowed = (
+        [may_follow(None, tag, scheme) for tag in tags],
+        [[may_follow(before, tag, scheme) for tag in tags] for before in tags],
+        [may_follow(tag, None, scheme) for tag in tags],
+    )
+    return tuple(torch.where(torch.tensor(values), 0.0, -math.inf) for values in allowed)
 
 
 class _LogPartition(torch.autograd.Function):

@@ -8,8 +8,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, gelu, logsigmo
 
 from lightning_modules.layers.dropout import Dropout
 from lightning_modules.layers.encoder import Tensors
+from lightning_modules.layers.partial_spans import log_allowed, log_either, meets_gold, run_weights
 from lightning_modules.layers.span_scores import BorderScores, best_ends, pick, span_rows
-from postprocess.selection import LEAST_SCORE
+from postprocess.selection import LEAST_SCORE, Structure
 
 _SIZE = 256
 _POINTER_SIZE = 64
@@ -24,6 +25,9 @@ _LENGTHS = (1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 31, 47, 63)
 _INITIAL_LOGIT = -2.5
 # Bounds the memory of a long sentence, whose pairs of words are scored a few rows at a time.
 _PAIRS_AT_ONCE = 2**21
+# Labelling every run would cost too much. So in partly annotated text, only this many of the runs
+# from each word, the likeliest, may be spans that nobody marked.
+_OPEN_ENDS = 4
 _LEAST_LOGIT = math.log(LEAST_SCORE / (1 - LEAST_SCORE))
 
 
@@ -64,8 +68,12 @@ class SpanHead(nn.Module):
             borders = self.borders(self.dropout(gelu(self.neighbours(around))))
             return torch.cat([borders, states], dim=-1)
 
-    def loss(self, features: Tensor, batch: Tensors) -> Tensor:
-        """Return each sentence's negative log-likelihood, ``(sentences,)``."""
+    def loss(self, features: Tensor, batch: Tensors, structure: Structure = "crossing") -> Tensor:
+        """Return each sentence's negative log-likelihood, ``(sentences,)``.
+
+        Args:
+            structure: How spans that nobody marked may overlap the gold ones.
+        """
         with torch.autocast(features.device.type, enabled=False):
             firsts, lasts, targets = batch["firsts"], batch["lasts"], batch["targets"]
             normaliser = span_logits = features.new_zeros(())
@@ -80,9 +88,14 @@ class SpanHead(nn.Module):
                 labelling = binary_cross_entropy_with_logits(
                     label_logits, targets, reduction="none"
                 )
+                if "allowed" in batch:
+                    either = log_either(label_logits, run_weights(batch, firsts, lasts))
+                    labelling = labelling.where(targets > 0, -either)
             else:
                 labelling = -label_logits.log_softmax(dim=-1) * targets
             gold_terms = labelling.sum(dim=-1) - span_logits
+            if "allowed" in batch:
+                normaliser = normaliser - self._unmarked(features, borders, batch, structure)
             return normaliser + gold_terms.where(batch["span_mask"], 0).sum(dim=1)
 
     def candidates(self, features: Tensor, batch: Tensors, ends_per_start: int) -> Tensors:
@@ -132,6 +145,25 @@ class SpanHead(nn.Module):
             hidden = hidden.addmm_(state, weight.T)
         logits: Tensor = self.output(self.dropout(gelu(hidden)))
         return logits
+
+    def _unmarked(
+        self, features: Tensor, borders: BorderScores, batch: Tensors, structure: Structure
+    ) -> Tensor:
+        """Return what the log-likelihood gains from runs that may be spans, ``(sentences,)``.
+
+        Such a run agrees with the annotations if it is no span, or one with an allowed label.
+        """
+        logits, lasts, _ = best_ends(
+            list(borders), batch["firsts"], batch["lasts"], _OPEN_ENDS, _PAIRS_AT_ONCE
+        )
+        firsts = torch.arange(lasts.shape[1], device=lasts.device)[:, None].expand_as(lasts)
+        logits, firsts, lasts = logits.flatten(1), firsts.flatten(1), lasts.flatten(1)
+        lasts = lasts.where(logits > -math.inf, firsts)
+        weights = run_weights(batch, firsts, lasts)
+        is_open = (weights > 0).any(dim=2) & ~meets_gold(batch, firsts, lasts, structure)
+        label_logits = self._padded_label_logits(features, firsts, lasts)
+        allowed = log_allowed(label_logits, weights, multi_label=self.multi_label)
+        return softplus(logits + allowed).where(is_open, 0).sum(dim=1)
 
     def _padded_label_logits(self, features: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
         """As `label_logits`, from ``(sentences, spans)`` to ``(sentences, spans, labels)``."""

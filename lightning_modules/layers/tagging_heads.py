@@ -8,13 +8,15 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from datamodules.encoding.tagging import HeadName
-from lightning_modules.layers.crf import ConstrainedCRF
+from lightning_modules.layers.crf import ConstrainedCRF, scheme_penalties
 from lightning_modules.layers.dropout import Dropout
+from lightning_modules.layers.encoder import Tensors
+from lightning_modules.layers.partial_paths import partial_loss
 from standoff.tags import Scheme
 
 
 class TaggingHead(nn.Module):
-    """Scores each word's tags. Both methods take a boolean word mask, ``(sentences, words)``."""
+    """Scores each word's tags. A word mask is boolean, ``(sentences, words)``."""
 
     def __init__(
         self,
@@ -34,6 +36,7 @@ class TaggingHead(nn.Module):
             hidden_size = 2 * lstm_size
         self.projection = nn.Linear(hidden_size, len(tags))
         self.crf = None if name == "dense" else ConstrainedCRF(tags, scheme)
+        self._penalties = () if self.crf else scheme_penalties(tags, scheme)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """Map ``(sentences, words, hidden)`` states to fp32 ``(sentences, words, tags)`` scores."""
@@ -56,6 +59,13 @@ class TaggingHead(nn.Module):
             return -(gold * mask).sum(dim=1)
         likelihood: Tensor = self.crf(emissions, tags, mask, reduction="none")
         return -likelihood
+
+    def partial_loss(self, emissions: Tensor, batch: Tensors) -> Tensor:
+        """As `loss`, for all the paths that the scheme and a batch's annotations allow."""
+        if self.crf is None:
+            moves = tuple(penalty.to(emissions.device) for penalty in self._penalties)
+            return partial_loss(emissions, batch, moves, is_crf=False)
+        return partial_loss(emissions, batch, self.crf.moves(), is_crf=True)
 
 
 def _full_precision() -> AbstractContextManager[None]:

@@ -12,7 +12,7 @@ from standoff.cutting.unit import Unit
 from standoff.document import Document, Range
 from standoff.segmentation import group_words, segment, words_by_sentence, words_within
 from standoff.sentences import find_line_ends, find_other_full_stops, find_paragraph_ends
-from standoff.spans import merge_overlapping, overlaps_any
+from standoff.spans import merge_overlapping
 
 # In words. These bound the memory of one batch. A piece for training grows to hold a long span.
 _LONGEST_PIECE = 20_000
@@ -103,11 +103,6 @@ class Cutter:
         if is_training:
             longest = _TRAINING_SENTENCE if self.unit == "sentence" else _TRAINING_PASSAGE
         units = self.units(document)
-        if is_training and document.unannotated and self.unit != "sentence":
-            # A piece with unannotated words is left out, which must not cost the whole unit.
-            unknown = [s for s in document.sentences or () if overlaps_any(s, document.unannotated)]
-            borders = [at for sentence in unknown for at in sentence]
-            units = [part for unit in units for part in group_words(unit, borders)]
         if all(len(unit) <= longest for unit in units):
             return units
         spans = merge_overlapping((s.start, s.end) for s in document.spans) if is_training else []

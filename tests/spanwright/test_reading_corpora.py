@@ -1,6 +1,7 @@
 """The options for reading, and unannotated text, through the commands that train and predict."""
 
 import json
+import random
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -69,7 +70,7 @@ def test_unannotated_words_are_neither_learned_as_outside_nor_scored(cli, toy_op
     rate = ("--model.head_learning_rate", "0.01") if config == "nested" else ()
     notes = cli("fit", "--config", config, *files, *toy_options, *rate).err
     assert "left out documents that nobody has annotated: 1" in notes
-    assert "training sentences, which have words that are not annotated" in notes
+    assert "training sentences are partly annotated" in notes
     assert any(document.unannotated for document in formats.read("run/splits/val.jsonl"))
 
     assert "in unannotated text, which are not scored" in cli(*TEST).err
@@ -81,10 +82,24 @@ def test_unannotated_words_are_neither_learned_as_outside_nor_scored(cli, toy_op
     assert scored["f1"] == metrics()["f1"]
 
 
-def test_a_corpus_with_no_fully_annotated_sentence_is_refused(cli, toy_options):
-    Path("a.conll").write_text("".join(f"w{n} -\niron B-Metal\n\n" for n in range(30)))
-    refusal = cli("fit", "--data.train", "a.conll", *toy_options, "--run_dir", "run", status=1).err
-    assert "Every training sentence has words that are not annotated" in refusal
+@pytest.mark.parametrize("config", ["tagger", "nested", "classifier"])
+def test_judged_suggestions_alone_train_a_model(cli, toy_options, config):
+    records, chance = [], random.Random(0)
+    for document in make_documents(200):
+        right = {(span.start, span.end, span.label) for span in document.spans}
+        for start, end, label in chance.sample(sorted(right), min(1, len(right))):
+            for span, answer in (([start, end, label], "accept"), ([start, end, "X"], "reject")):
+                asked = {"spans": [span], "answer": answer, "_view_id": "ner"}
+                records.append(json.dumps({"text": document.text} | asked))
+    Path("train.jsonl").write_text("\n".join(records))
+    formats.write(make_documents(30, seed=5), "test.jsonl")
+    files = ("--data.train", "train.jsonl", "--data.test", "test.jsonl", "--run_dir", "run")
+    rate = ("--model.head_learning_rate", "0.01") if config == "nested" else ()
+    cli("fit", "--config", config, *files, *toy_options, *rate)
+    cli(*TEST)
+    assert metrics()["f1"] > 0.9
+    found = formats.read("run/test/predictions.jsonl")
+    assert not any(document.is_partial or document.rejected for document in found)
 
 
 def test_unannotated_words_are_not_suspected_of_errors(cli, trained_run):

@@ -168,13 +168,6 @@ def test_a_long_unit_is_divided_for_training_outside_its_spans(unit):
     assert len(cutter.pieces(document, is_training=False)) == 1
 
 
-def test_unannotated_words_cost_a_long_unit_only_their_sentence():
-    document = Document("d", "We saw tin. The end came. We left.", unannotated=((16, 19),))
-    cutter = replace(german(), unit="document")
-    segmented = cutter.segment(document, line_breaks_end_sentences=False)
-    assert list(map(len, cutter.pieces(segmented, is_training=True))) == [4, 4, 3]
-
-
 def test_a_cutter_survives_json():
     for cutter in (german(), Cutter("line")):
         assert Cutter.from_json(json.loads(json.dumps(asdict(cutter)))) == cutter
