@@ -10,6 +10,7 @@ from datamodules.learning import learn_context, learn_cutting, learn_labels, lea
 from datamodules.spec import ModelSpec
 from postprocess.selection import learn_selection
 from standoff import Span
+from standoff.openness import with_pooled_spans
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +32,11 @@ class NestedSpanDataModule(SpanDataModule[FinderSettings, FinderLearned]):
                 replace(d, spans=tuple(Span(s.start, s.end) for s in d.spans)) for d in documents
             ]
         before = earlier.learned.selection if earlier else None
-        selection = learn_selection(documents, settings.structure, settings.multi_label, before)
+        pooled = with_pooled_spans(documents)
+        selection = learn_selection(pooled, settings.structure, settings.multi_label, before)
         labelling = "one or more labels" if selection.multi_label else "one label"
         note = f"The model will output {selection.structure} spans with {labelling} each."
-        if lost := selection.losses(documents):
+        if lost := selection.losses(pooled):
             note += (
                 f" That rules out {lost} of the training spans; see --model.structure and "
                 "--model.multi_label."
@@ -43,7 +45,7 @@ class NestedSpanDataModule(SpanDataModule[FinderSettings, FinderLearned]):
 
         starts = Counter(
             (at, start)
-            for at, document in enumerate(documents)
+            for at, document in enumerate(pooled)
             for start, _ in {(span.start, span.end) for span in document.spans}
         )
         fewest_ends = earlier.learned.ends_per_start if earlier else _FEWEST_ENDS

@@ -1,7 +1,7 @@
 """Which spans a partly annotated document neither lists nor rules out."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from standoff.document import UNTYPED, Document, Span
@@ -38,6 +38,20 @@ def was_looked_for(gold: Document, span: Span) -> bool:
         return False
     before = bisect_left(gold.unannotated, (span.start + 1, 0))
     return before == 0 or gold.unannotated[before - 1][1] < span.end
+
+
+def with_pooled_spans(documents: Iterable[Document]) -> list[Document]:
+    """Join the spans of a text's partial copies, for learning how spans lie within one another."""
+    whole: list[Document] = []
+    partial: dict[str, Document] = {}
+    for document in documents:
+        if not document.is_partial:
+            whole.append(document)
+        elif first := partial.get(document.text):
+            partial[document.text] = replace(first, spans=first.spans + document.spans)
+        else:
+            partial[document.text] = document
+    return [*whole, *partial.values()]
 
 
 def exhaustive_part(gold: Document, labels: Sequence[str]) -> Document:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from postprocess.rules.keys import gazetteer_key
 from standoff.document import Document
+from standoff.openness import with_pooled_spans
 
 if TYPE_CHECKING:
     from standoff.terms.term_list import TermList
@@ -61,7 +62,7 @@ def learn_knowledge(
     earlier = earlier or Knowledge()
     return Knowledge(
         gazetteer=_added(count_phrases(documents), earlier.gazetteer or {}) if gazetteer else None,
-        nesting=_added(_count_nested_pairs(documents), earlier.nesting),
+        nesting=_added(_count_nested_pairs(with_pooled_spans(documents)), earlier.nesting),
         tuned_t=earlier.tuned_t,
     )
 

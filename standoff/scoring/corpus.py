@@ -49,6 +49,11 @@ def explain(pairs: Sequence[Pair], result: Score) -> None:
             "Most gold words lie in no span, and the accuracy metric counts them as right. "
             "The exact metric scores the spans."
         )
+    report_ignored(pairs)
+
+
+def report_ignored(pairs: Iterable[Pair]) -> None:
+    """Count the predictions of which the gold does not say whether they are right."""
     ignored = sum(len(pair[1].spans) - len(without_unannotated(*pair).spans) for pair in pairs)
     if ignored:
         logger.warning(

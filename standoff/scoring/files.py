@@ -12,7 +12,7 @@ from standoff.formats.detection import detect, named_format
 from standoff.formats.reading import Input, check_options_apply
 from standoff.formats.shared.options import Purpose, Reading
 from standoff.formats.shared.source import Source, encoding_of
-from standoff.scoring.corpus import score
+from standoff.scoring.corpus import report_ignored, score
 from standoff.scoring.names import LABEL_BLIND, MetricName
 from standoff.scoring.pairing import line_up, without_unannotated
 from standoff.scoring.result import Score
@@ -113,7 +113,9 @@ def _judged(expected: list[Document], found: list[Document], gold: Input) -> lis
     if unjudged := len(found) - len(judged):
         logger.warning("Predicted documents with no accepted annotation, not scored: %d.", unjudged)
     by_id = {document.id: document for document in expected}
-    return [without_unannotated(by_id.get(d.id, d), d) for d in line_up(expected, judged)]
+    pairs = [(by_id.get(d.id, d), d) for d in line_up(expected, judged)]
+    report_ignored(pairs)
+    return [without_unannotated(*pair) for pair in pairs]
 
 
 def _read_side(input: Input) -> list[Document]:

@@ -54,12 +54,13 @@ def test_the_answers_about_a_text_become_one_document(save_records, records, exp
     assert list(map(answers, read(save_records(*records), purpose="training"))) == expected
 
 
-def test_predictions_for_each_record_are_scored_once(save_records, tmp_path):
+def test_predictions_for_each_record_are_scored_once(save_records, tmp_path, caplog):
     path = save_records(asked("reject", OTHER, id="a"), asked("accept", SPAN, id="a"))
     found = (Span(0, 3, "X"), Span(4, 9, "X"), Span(4, 9, "Y"))
     write((d.with_spans(found) for d in read(path, purpose="input")), tmp_path / "found.jsonl")
     result = score_files(path, tmp_path / "found.jsonl")
     assert (result.precision, result.recall) == (0.5, 1)
+    assert "which are not scored: 1." in caplog.text
 
 
 @pytest.mark.parametrize("to", ["jsonl", "prodigy", "doccano", "csv", "conll"])

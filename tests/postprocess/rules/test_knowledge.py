@@ -72,3 +72,9 @@ def test_a_training_span_is_looked_up_without_any_copy_of_its_text(corpus):
         )
         phrases = [document.text[span.start : span.end] for span in document.spans]
         assert found == [gazetteer_distribution(others, phrase, LABELS) for phrase in phrases]
+
+
+def test_labels_nest_although_each_is_marked_in_its_own_copy_of_the_text():
+    spans = [Span(0, 12, "ORG"), Span(8, 12, "LOC")]
+    copies = [Document(s.label, "Bank of Oslo", (s,), annotated_labels=(s.label,)) for s in spans]
+    assert learn_knowledge(copies, gazetteer=False).nesting == {"LOC": {"ORG": 1}}
