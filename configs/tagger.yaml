@@ -21,4 +21,5 @@ trainer:
 adapt:
   multilingual: {encoder: FacebookAI/xlm-roberta-base}
   least_steps: 300
+  few_examples: {read_label_names: true, dropout: 0.3, head_learning_rate: 7.0e-4}
   least_val_spans: 150

@@ -173,11 +173,19 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
             self._learned = splits, settings, self.learn(settings, None)
         return self._learned[2]
 
-    def count_examples(self, settings: SettingsT) -> int:
-        """Count the training examples, closely enough to plan by and with no tokenizer."""
+    def count_examples(self, settings: SettingsT, enough: int) -> int:
+        """Count the training examples, with no tokenizer and closely enough to plan by.
+
+        Counting may stop at `enough`.
+        """
         cutter, by_line = self.learned(settings).cutter, settings.line_breaks_end_sentences
-        cut = (cutter.segment(d, line_breaks_end_sentences=by_line) for d in self.splits().train)
-        return sum(len(cutter.pieces(document, is_training=True)) for document in cut)
+        count = 0
+        for document in self.splits().train:
+            cut = cutter.segment(document, line_breaks_end_sentences=by_line)
+            count += len(cutter.pieces(cut, is_training=True))
+            if count >= enough:
+                break
+        return count
 
     def relabelled(self, documents: list[Document]) -> list[Document]:
         """Apply the option `labels` to documents that were not read from a file."""

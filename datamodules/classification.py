@@ -38,7 +38,7 @@ class SpanClassificationDataModule(SpanDataModule[ClassifierSettings, Classifier
             most_recurrences=most_recurrences,
         )
 
-    def count_examples(self, settings: ClassifierSettings) -> int:
+    def count_examples(self, settings: ClassifierSettings, enough: int) -> int:
         return sum(len({(s.start, s.end) for s in d.spans}) for d in self.splits().train)
 
     def needs_gazetteer(self, settings: ClassifierSettings) -> bool:

@@ -79,6 +79,9 @@ class SpanModule(LightningModule, ABC, Generic[SettingsT, LearnedT]):
     def outputs(self, scores: Tensor, batch: Tensors) -> Tensors:
         """Return what the featurizer decodes. An export traces `forward` and then this."""
 
+    def initialise_head(self) -> None:
+        """Give a new head its first weights, where they depend on the encoder's."""
+
     def label_axes(self, featurizer: Any) -> preparation.LabelAxes:
         """Say which weights depend on a featurizer's labels, so that they can be continued."""
         return {}
@@ -144,6 +147,8 @@ class SpanModule(LightningModule, ABC, Generic[SettingsT, LearnedT]):
             self.hparams.update(asdict(self.settings))
             self.build(start.spec, start.transformer)
             start.copy_weights(self, self.label_axes)
+            if not start.continues:
+                self.initialise_head()
             preparation.report_unknown_words(self.featurizer.subwords, self.settings, data)
         self.evaluator.tunes_threshold = threshold is None
         preparation.ready_encoder(self.encoder, self.settings, missing)

@@ -8,6 +8,7 @@ from torch import Tensor
 from datamodules.encoding.sentences import SentenceLearned
 from datamodules.encoding.tagging import TaggerSettings, TaggingFeaturizer
 from lightning_modules.base import SpanModule
+from lightning_modules.label_names import tag_vectors
 from lightning_modules.layers.encoder import Tensors
 from lightning_modules.layers.tagging_heads import TaggingHead
 from lightning_modules.layers.word_states import WordStates
@@ -38,6 +39,11 @@ class SequenceTagger(SpanModule[TaggerSettings, SentenceLearned]):
             dropout=self.settings.dropout,
             lstm_size=self.settings.lstm_size,
         )
+
+    def initialise_head(self) -> None:
+        if self.settings.read_label_names and self.head.lstm is None:
+            rows = tag_vectors(self.encoder, self.featurizer.tags)
+            self.head.projection.weight.detach().copy_(rows)
 
     def on_fit_start(self) -> None:
         if self.head.crf:

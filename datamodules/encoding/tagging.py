@@ -48,6 +48,8 @@ class TaggerSettings(SentenceSettings):
         decoding: Output the spans of the best tag path, or those whose marginal probability
             reaches a threshold tuned on validation data. For the overlap metric, those are the
             runs of words that are likely to lie within a span.
+        read_label_names: Whether a new head with no BiLSTM starts from what the labels' names mean
+            to the encoder, and not at random.
         report_flattened: Also report flattened_f1, against gold whose nested and neighbouring
             spans are fused.
         crf_on_device: Compute the CRF's loss on the GPU, so that a step never waits for the host.
@@ -59,6 +61,7 @@ class TaggerSettings(SentenceSettings):
     overlaps: Overlaps = option("longest", Role.READING)
     lstm_size: int = option(256, Role.ARCHITECTURE)
     decoding: Literal["path", "marginals"] = option("path", Role.READING)
+    read_label_names: bool = False
     report_flattened: bool = option(False, Role.EVALUATION)
     crf_on_device: bool = option(False, Role.RUNTIME)
 

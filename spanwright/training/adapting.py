@@ -65,10 +65,10 @@ def adapt(setup: Setup, given: Set[str]) -> None:
 
     multilingual = options.multilingual if "model.encoder" not in given else None
     if multilingual and (language := other_language(data.given()["train"])):
-        changes = {f"model.{name}": value for name, value in multilingual.items()}
-        choose(changes, f"The training text is not all English (it reads as {language!r})")
+        reason = f"The training text is not all English (it reads as {language!r})"
+        choose(_of_model(multilingual), reason)
     _hold_out(setup, given, options.least_val_spans, choose)
-    _lengthen(setup, given, options.least_steps, choose)
+    _lengthen(setup, given, options, choose)
     _validate(setup, given, options.least_val_spans, choose)
 
 
@@ -76,11 +76,16 @@ def keep_choices(setup: Setup, given: Set[str], saved: Config) -> None:
     """Take a resumed run's choices from its config, where its own configs have covered them."""
     options = AdaptOptions(**setup.settings["adapt"])
     if options != AdaptOptions():
-        names = {*_CHOSEN, *(f"model.{name}" for name in options.multilingual or ())} - given
+        names = {*_CHOSEN, *_of_model(options.multilingual), *_of_model(options.few_examples)}
+        names -= given
         setup.change({name: value for name, value in flatten(saved).items() if name in names})
 
 
 Choose = Callable[[dict[str, Any], str], None]
+
+
+def _of_model(options: dict[str, Any] | None) -> dict[str, Any]:
+    return {f"model.{name}": value for name, value in (options or {}).items()}
 
 
 def _hold_out(setup: Setup, given: Set[str], least_spans: int, choose: Choose) -> None:
@@ -109,12 +114,12 @@ def _counts_on_validation(setup: Setup, given: Set[str]) -> bool:
     return needs_tuning(parse_rules(setup.settings["rules"], labels, kind))
 
 
-def _lengthen(setup: Setup, given: Set[str], least_steps: int, choose: Choose) -> None:
-    if not least_steps or given & _LENGTH:
+def _lengthen(setup: Setup, given: Set[str], options: AdaptOptions, choose: Choose) -> None:
+    if not (least_steps := options.least_steps) or given & _LENGTH:
         return
     data = setup.datamodule
     usual = Schedule(data.batch_size, setup.settings["trainer"]["max_epochs"])
-    examples = data.count_examples(setup.model.settings)
+    examples = data.count_examples(setup.model.settings, enough=least_steps * usual.batch_size)
     longer = usual.with_steps(least_steps, examples, keep_batch="data.batch_size" in given)
     if longer != usual:
         changes = {
@@ -126,6 +131,8 @@ def _lengthen(setup: Setup, given: Set[str], least_steps: int, choose: Choose) -
             "checkpoint_every": 0,
         }
         choose(changes, f"{examples:,} examples would make only {usual.steps(examples)} steps")
+    if longer.epochs > usual.epochs:
+        choose(_of_model(options.few_examples), "So few examples are soon learned by heart")
 
 
 def _validate(setup: Setup, given: Set[str], least_spans: int, choose: Choose) -> None:

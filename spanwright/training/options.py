@@ -26,12 +26,14 @@ class AdaptOptions:
     Args:
         multilingual: The model's options for text that is not English, if you name no encoder.
         least_steps: A corpus that would make fewer steps gets smaller batches and more epochs.
+        few_examples: The model's options for a corpus that gets more epochs.
         least_val_spans: Fewer validation spans choose neither an epoch nor a threshold, and so
             few are not held out.
     """
 
     multilingual: dict[str, Any] | None = None
     least_steps: int = 0
+    few_examples: dict[str, Any] | None = None
     least_val_spans: int = 0
 
 
