@@ -1,30 +1,27 @@
-"""Reading, splitting, encoding and batching, which are the same for every task."""
+"""A corpus's way from its files to batches, which is the same for every task."""
 
 import logging
 import os
-import signal
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, get_args
+from typing import Any, ClassVar, Generic, NamedTuple, get_args
 
-import torch
 from pytorch_lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader
 
 from datamodules.batching import BatchDataset, EvaluationBatches, IndexedBatch, TrainingBatches
 from datamodules.encoding.batches import prediction_batches
 from datamodules.encoding.featurizer import EncodedCorpus, Featurizer
+from datamodules.loading import make_loader
+from datamodules.reading import Split, each_path, has_words, read_splits
 from datamodules.spec import LearnedT, ModelSpec, SettingsT
 from datamodules.splits import Splits, make_splits, without_test_texts
 from standoff import Document, formats
 from standoff.errors import ConfigError, DataError
-from standoff.segmentation import trim
 
 logger = logging.getLogger(__name__)
-
-Split = Literal["train", "val", "test"]
 
 
 class Position(NamedTuple):
@@ -43,7 +40,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
     """A corpus in three parts.
 
     Args:
-        train: The training data: a file or folder in any readable format.
+        train: The training data: a file or folder in any readable format. Of a list of them,
+            each counts as annotated for the labels that it has.
         val: The validation data. With null, it is held out of the training data.
         test: The test data. With null, it is held out of the training data.
         val_fraction: The share of training documents held out when val is null; 0 to train on
@@ -62,6 +60,11 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
             MISC= drops, and * matches anything.
         batch_size: Examples in one optimizer step, over all devices and accumulated batches.
         eval_batch_size: Examples in one validation or test batch on one device.
+        unlabelled: Raw text for a teacher to label, which is then trained on as well.
+        unlabelled_format: Its format, where path and content do not show it; lines for a
+            document on each line.
+        silver_ratio: How many of the teacher's examples an epoch has for each annotated one.
+        silver_weight: The weight of such an example in the loss.
     """
 
     #: How the task's documents become examples.
@@ -69,7 +72,7 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
 
     def __init__(
         self,
-        train: str | None = None,
+        train: str | list[str] | None = None,
         val: str | None = None,
         test: str | None = None,
         val_fraction: float = 0.1,
@@ -86,6 +89,10 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         labels: str | list[str] | None = None,
         batch_size: int = 16,
         eval_batch_size: int = 32,
+        unlabelled: str | None = None,
+        unlabelled_format: formats.Format | None = None,
+        silver_ratio: float = 1.0,
+        silver_weight: float = 1.0,
     ) -> None:
         super().__init__()
         if not 0 <= val_fraction < 1 or not 0 <= test_fraction < 1:
@@ -95,7 +102,13 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
             )
         if min(batch_size, eval_batch_size) < 1:
             raise ConfigError("--data.batch_size and --data.eval_batch_size must be at least 1.")
-        self.paths: dict[Split, str | None] = {"train": train, "val": val, "test": test}
+        if min(silver_ratio, silver_weight) <= 0:
+            raise ConfigError("--data.silver_ratio and --data.silver_weight must be above 0.")
+        self.paths: dict[Split, list[str]] = {
+            "train": each_path(train),
+            "val": each_path(val),
+            "test": each_path(test),
+        }
         self.val_fraction = val_fraction
         self.test_fraction = test_fraction
         self.split_seed = split_seed
@@ -112,6 +125,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         )
         self.batch_size = batch_size
         self.eval_batch_size = eval_batch_size
+        self.unlabelled, self.unlabelled_format = unlabelled, unlabelled_format
+        self.silver_ratio, self.silver_weight = silver_ratio, silver_weight
         #: Where a resumed run starts.
         self.start = Position()
         #: How many decisions the loss of an average training batch is summed over.
@@ -123,6 +138,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         self._learned: tuple[Splits, SettingsT, LearnedT] | None = None
         self._featurizer: Featurizer[Any, Any] | None = None
         self._corpora: dict[Split, EncodedCorpus] = {}
+        self._silver: Sequence[Document] = ()
+        self._gold_examples = 0
 
     @abstractmethod
     def learn(
@@ -148,6 +165,11 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         self._splits = None
         self._corpora = {}
 
+    def provide_silver(self, documents: Sequence[Document]) -> None:
+        """Also train on these documents, which a teacher has labelled."""
+        self._silver = documents
+        self._corpora.pop("train", None)
+
     def change(self, val_fraction: float | None = None, batch_size: int | None = None) -> None:
         """Change the options that depend on the corpus, before training starts."""
         self.batch_size = batch_size or self.batch_size
@@ -156,7 +178,7 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
 
     def is_available(self) -> bool:
         """Whether there is training data, and no file is missing."""
-        unread = [p for split, p in self.paths.items() if p and split not in self._documents]
+        unread = [p for s, paths in self.paths.items() if s not in self._documents for p in paths]
         has_training_data = bool(self.paths["train"]) or "train" in self._documents
         return has_training_data and all(Path(path).exists() for path in unread)
 
@@ -197,7 +219,7 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
             train = self.given().get("train")
             if train is None:
                 raise ConfigError("There is no training data. Give it with --data.train PATH.")
-            usable = [document for document in train if _has_words(document)]
+            usable = [document for document in train if has_words(document)]
             if len(usable) < len(train):
                 logger.warning(
                     "Skipped %d training document(s) with no text.", len(train) - len(usable)
@@ -211,9 +233,10 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
                 seed=self.split_seed,
             )
             if not any(document.spans for document in self._splits.train):
+                source = ", ".join(self.paths["train"]) or "The training data"
                 raise DataError(
-                    f"{self.paths['train'] or 'The training data'}: every span is in the part that "
-                    "is held out. Annotate more documents, or try another --data.split_seed."
+                    f"{source}: every span is in the part that is held out. Annotate more "
+                    "documents, or try another --data.split_seed."
                 )
         return self._splits
 
@@ -227,23 +250,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         return self._documents.get(split)
 
     def _read_files(self, splits: Iterable[Split], optional: Collection[str]) -> None:
-        paths = {s: path for s in splits if (path := self.paths[s]) and s not in self._documents}
-        for split, path in paths.items():
-            if not Path(path).exists():
-                remedy = self.missing_data_hint(Path(path)) or f"Correct --data.{split}."
-                raise DataError(f"{path}: no such file or folder. {remedy}")
-        corpora = formats.read_each(
-            paths.values(), purpose="training", optional=optional, **self.reading
-        )
-        for (split, path), documents in zip(paths.items(), corpora, strict=True):
-            labels = {s.label for d in documents if _has_words(d) for s in d.spans}
-            if not labels - {formats.UNLABELLED}:
-                raise DataError(
-                    f"{path}: {len(documents)} document(s) and no labelled spans. --data.{split} "
-                    "needs annotated text; if this is, name its format with --data.format or its "
-                    "annotations with --data.tag_column."
-                )
-            self._documents[split] = documents
+        paths = {s: self.paths[s] for s in splits if self.paths[s] and s not in self._documents}
+        self._documents |= read_splits(paths, self.reading, optional, self.missing_data_hint)
 
     def documents(self, split: Split) -> list[Document]:
         """Return a split. One that has a file of its own needs no training data."""
@@ -270,12 +278,22 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         return self._featurizer
 
     def corpus(self, split: Split) -> EncodedCorpus:
-        """Return a split's examples, which are encoded once."""
+        """Return a split's examples, which are encoded once. Silver ones follow the gold."""
         if split not in self._corpora:
-            self._corpora[split] = self.featurizer.encode(
-                self.documents(split), "training" if split == "train" else "evaluation"
-            )
+            gold, is_training = self.documents(split), split == "train"
+            corpus = self.featurizer.encode(gold, "training" if is_training else "evaluation")
+            if is_training:
+                self._gold_examples = len(corpus.examples)
+                if self._silver:
+                    corpus = corpus.followed_by(self.featurizer.encode(self._silver, "training"))
+            self._corpora[split] = corpus
         return self._corpora[split]
+
+    def loss_weights(self, indices: Sequence[int]) -> list[float] | None:
+        """Return the weights of some training examples, or None if all are 1."""
+        if not self._silver or self.silver_weight == 1:
+            return None
+        return [1.0 if index < self._gold_examples else self.silver_weight for index in indices]
 
     @property
     def step_size(self) -> int:
@@ -297,7 +315,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
                 *(self.batch_size, self.step_size, devices),
             )
         trainer.accumulate_grad_batches = self.accumulation()
-        self.decisions_per_step = self.step_size * fmean(e.decisions for e in examples)
+        gold = examples[: self._gold_examples]
+        self.decisions_per_step = self.step_size * fmean(e.decisions for e in gold)
         batches = TrainingBatches(
             examples,
             self.step_size,
@@ -306,6 +325,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
             world_size=devices,
             accumulation=trainer.accumulate_grad_batches,
             start=(self.start.epochs, self.start.steps),
+            silver=len(examples) - len(gold),
+            silver_ratio=self.silver_ratio,
         )
         return self._loader("train", batches)
 
@@ -329,18 +350,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
     def _loader(
         self, split: Split, batches: TrainingBatches | EvaluationBatches
     ) -> DataLoader[IndexedBatch]:
-        on_gpu = self._attached_trainer().strategy.root_device.type == "cuda"
-        return DataLoader(
-            BatchDataset(self.corpus(split).examples, self.featurizer.collate),
-            sampler=batches,
-            batch_size=None,
-            # A worker pads the next batches while the GPU runs. On a CPU it would take a core.
-            num_workers=int(on_gpu),
-            worker_init_fn=_outlive_sigterm,
-            pin_memory=on_gpu,
-            # With its own generator, a loader does not shift the numbers that dropout draws.
-            generator=torch.Generator(),
-        )
+        dataset = BatchDataset(self.corpus(split).examples, self.featurizer.collate)
+        return make_loader(dataset, batches, self._attached_trainer().strategy.root_device)
 
     def _attached_trainer(self) -> Trainer:
         assert self.trainer is not None, "Lightning attaches the trainer before it asks for loaders"
@@ -352,19 +363,5 @@ def run_seed() -> int:
     return int(os.environ.get("PL_GLOBAL_SEED", 0))
 
 
-def _outlive_sigterm(worker: int) -> None:
-    """Let a worker serve until its parent has saved the run.
-
-    A scheduler sends SIGTERM to every process of a job, and a worker's death is an error in its
-    parent. So the worker ends two minutes later, if its parent has not ended it by then.
-    """
-    signal.signal(signal.SIGTERM, lambda *_: signal.alarm(120))
-
-
 def _no_hint(path: Path) -> None:
     return None
-
-
-def _has_words(document: Document) -> bool:
-    start, end = trim(document.text, 0, len(document.text))
-    return start < end

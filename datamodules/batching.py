@@ -36,6 +36,9 @@ class TrainingBatches(_Shard):
 
     Args:
         start: For a resumed run, the epoch to begin with and the steps of it that are done.
+        silver: How many of the examples, at the end, a teacher has labelled.
+        silver_ratio: How many of those an epoch takes for each gold one, if there are enough.
+            They take turns, so none comes again before all have come.
     """
 
     def __init__(
@@ -48,6 +51,8 @@ class TrainingBatches(_Shard):
         world_size: int = 1,
         accumulation: int = 1,
         start: tuple[int, int] = (0, 0),
+        silver: int = 0,
+        silver_ratio: float = 0.0,
     ) -> None:
         super().__init__(rank, world_size)
         self.examples = examples
@@ -55,11 +60,15 @@ class TrainingBatches(_Shard):
         self.seed = seed
         self.accumulation = accumulation
         self.start = start
+        self._gold = len(examples) - silver
+        self._silver = random.Random(seed).sample(range(self._gold, len(examples)), silver)
+        self._silver_in_epoch = min(silver, math.ceil(silver_ratio * self._gold))
         # A loader's worker draws batches before Lightning says which epoch it is.
         self.epoch = start[0]
 
     def __len__(self) -> int:
-        return math.ceil(len(self.examples) / self.batch_size) * self.accumulation
+        steps = math.ceil((self._gold + self._silver_in_epoch) / self.batch_size)
+        return steps * self.accumulation
 
     def __iter__(self) -> Iterator[list[int]]:
         generator = random.Random(f"{self.seed} {self.epoch}")
@@ -82,12 +91,13 @@ class TrainingBatches(_Shard):
 
     def _groups(self) -> list[list[int]]:
         groups: list[list[int]] = []
-        for index, example in enumerate(self.examples):
+        for index, example in enumerate(self.examples[: self._gold]):
             if example.shares_input:
                 groups[-1].append(index)
             else:
                 groups.append([index])
-        return groups
+        turns = range(self.epoch * self._silver_in_epoch, (self.epoch + 1) * self._silver_in_epoch)
+        return groups + [[self._silver[turn % len(self._silver)]] for turn in turns]
 
 
 class EvaluationBatches(_Shard):

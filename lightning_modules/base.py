@@ -11,9 +11,10 @@ from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
 
-from datamodules.base import SpanDataModule, Split
+from datamodules.base import SpanDataModule
 from datamodules.batching import IndexedBatch
 from datamodules.encoding.featurizer import Featurizer
+from datamodules.reading import Split
 from datamodules.spec import LearnedT, ModelSpec, SettingsT
 from lightning_modules.evaluation import Evaluation, Evaluator
 from lightning_modules.layers.encoder import Encoder, Tensors
@@ -224,7 +225,10 @@ class SpanModule(LightningModule, ABC, Generic[SettingsT, LearnedT]):
         optimizer.zero_grad(set_to_none=self.trainer.world_size == 1)
 
     def training_step(self, batch: IndexedBatch, batch_index: int) -> dict[str, Tensor]:
-        total = self.loss(self(batch.tensors), batch.tensors)[: len(batch.indices)].sum()
+        losses = self.loss(self(batch.tensors), batch.tensors)[: len(batch.indices)]
+        if weights := self.data.loss_weights(batch.indices):
+            losses = losses * losses.new_tensor(weights)
+        total = losses.sum()
         # Lightning and DDP average over a step's parts. With a constant divisor the step is the
         # same however it is divided, and a word weighs the same in a batch of short sentences.
         parts = self.trainer.world_size * self.trainer.accumulate_grad_batches

@@ -6,6 +6,7 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
+from datamodules.reading import each_path
 from lightning_modules.saving.checkpoint import RunRecord
 from lightning_modules.saving.description import Description
 from lightning_modules.saving.model_folder import CARD, REQUIREMENTS
@@ -45,6 +46,8 @@ def make_card(description: Description, best: RunRecord, texts: int) -> str:
         else f"**This folder holds training text:** spanwright.json has a gazetteer, whose "
         f"{len(gazetteer)} keys are the training spans' phrases, lower-cased and stemmed.",
     ]
+    if pool := best.config["data"].get("unlabelled"):
+        parts.append(f"It was also trained on model-labelled text from {_source(pool)}.")
     if terms := spec.knowledge.terms:
         parts.append(
             f"**This folder holds a term list:** spanwright.json has its {len(terms)} entries."
@@ -88,8 +91,9 @@ def _validation_section(best: RunRecord) -> str:
     )
 
 
-def _source(path: str | None) -> str:
-    return plain_markdown(Path(path).name) if path else "documents held out of the training data"
+def _source(option: str | list[str] | None) -> str:
+    names = [plain_markdown(Path(path).name) for path in each_path(option)]
+    return ", ".join(names) or "documents held out of the training data"
 
 
 def _table(score: dict[str, Any]) -> str:

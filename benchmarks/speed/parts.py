@@ -10,9 +10,10 @@ import torch
 
 from benchmarks.speed.measuring import MINILM, print_table, spread
 from benchmarks.speed.workload import clock
-from datamodules.base import SpanDataModule, Split
+from datamodules.base import SpanDataModule
 from datamodules.batching import BatchDataset, TrainingBatches
 from datamodules.encoding.batches import prediction_batches
+from datamodules.reading import Split
 from spanwright.locations import find_data
 from spanwright.training.config_files import read_config
 from spanwright.training.options import Options

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Literal
 
 from datamodules.encoding.padding import Arrays
@@ -47,6 +47,10 @@ class EncodedCorpus:
     @property
     def lengths(self) -> list[int]:
         return [example.subwords for example in self.examples]
+
+    def followed_by(self, other: "EncodedCorpus") -> "EncodedCorpus":
+        moved = (replace(e, document=e.document + len(self.documents)) for e in other.examples)
+        return EncodedCorpus([*self.documents, *other.documents], [*self.examples, *moved])
 
 
 class Featurizer(ABC, Generic[SettingsT, LearnedT]):

@@ -49,6 +49,15 @@ class RunFolder:
         """Fingerprints of the training texts. They stay here, since they can confirm a guess."""
         return self.path / "training-texts.txt"
 
+    @property
+    def silver(self) -> Path:
+        """The unlabelled text that was trained on, with the teacher's spans."""
+        return self.path / "silver.jsonl"
+
+    def teacher(self, number: int) -> "RunFolder":
+        """The run of the model that labels text in that round, counted from 1."""
+        return RunFolder(self.path / ("teacher" if number == 1 else f"teacher-{number}"))
+
     def periodic(self, epoch: int) -> Path:
         return self.checkpoints / f"epoch-{epoch:03d}.ckpt"
 
@@ -88,6 +97,7 @@ class RunFolder:
 
     def refuse_if_used(self) -> None:
         parts = [self.config, self.metrics, self.checkpoints, self.model]
+        parts += [self.silver, self.teacher(1).path]
         parts += [
             place(name) for place in (self.split, self.given) for name in ("train", "val", "test")
         ]

@@ -16,6 +16,7 @@ from datamodules.encoding.subwords import Subwords
 from datamodules.encoding.unknown import unknown_words
 from datamodules.settings import Settings
 from datamodules.spec import Learned, ModelSpec
+from datamodules.splits import Splits
 from lightning_modules.case_types import with_case_types
 from lightning_modules.input_format import describe_input
 from lightning_modules.layers.encoder import Encoder
@@ -223,7 +224,12 @@ def _check_is_usable(source: SavedModel, data: SpanDataModule[Any, Any]) -> None
     """Refuse an export, and a model that has seen what this run holds out."""
     if source.is_export:
         raise ModelError(f"{source.path} is an export. Start from the model that it was made from.")
-    seen, splits = source.seen_texts(), data.splits()
+    refuse_leak(source, data.splits())
+
+
+def refuse_leak(source: SavedModel, splits: Splits) -> set[str]:
+    """Refuse a model that has seen a held-out text. Return the fingerprints of its texts."""
+    seen = source.seen_texts()
     for name, documents in (("validation", splits.val), ("test", splits.test)):
         if leaked := [document.id for document in documents if fingerprint(document.text) in seen]:
             raise ModelError(
@@ -232,6 +238,7 @@ def _check_is_usable(source: SavedModel, data: SpanDataModule[Any, Any]) -> None
                 "fractions that it was trained with, or give --data.val and --data.test "
                 "documents that it has not seen."
             )
+    return seen
 
 
 def _report_labels(new: set[str], old: set[str]) -> None:

@@ -36,7 +36,7 @@ class Stopping(Callback):
         max_seconds: float = float("inf"),
     ) -> None:
         self.save, self.save_seconds, self.max_seconds = save, save_seconds, max_seconds
-        self._is_terminated = self._is_time_up = False
+        self.has_cut_short = self._is_terminated = self._is_time_up = False
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._started = self._saved = time.monotonic()
@@ -77,7 +77,7 @@ class Stopping(Callback):
                 "--trainer.max_time cut training short in epoch %d. Add --resume to continue it.",
                 trainer.current_epoch + 1,
             )
-            trainer.should_stop = True
+            trainer.should_stop = self.has_cut_short = True
         if trainer.should_stop:
             # Asked to stop, Lightning validates first, but only in an epoch that is due for it.
             trainer.check_val_every_n_epoch = 1

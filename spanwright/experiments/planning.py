@@ -169,7 +169,7 @@ class Planner:
         return setup, {**setup.settings, **({"rules": rules} if has_own_rules else {})}
 
     def _read(self, data: SpanDataModule[Any, Any]) -> _Data:
-        missing = [path for path in data.paths.values() if path and not Path(path).exists()]
+        missing = [path for own in data.paths.values() for path in own if not Path(path).exists()]
         if missing and not self.needs_data:
             logger.warning("%s is missing, so data and rules are not checked.", missing[0])
             return _Data(data, None, {name: str(p) for name, p in data.paths.items()}, set(), set())
@@ -241,13 +241,16 @@ def _with_baseline(row: Row, rows: Sequence[Row]) -> Row:
 
 
 def _essentials(settings: Config) -> Config:
-    """The settings that decide the weights, with local models replaced by their content."""
+    """The settings that decide the weights, with local models and pools as their content."""
     kept = {key: value for key, value in settings.items() if key not in _INCIDENTAL[""]}
     for section in ("model", "trainer", "data"):
         kept[section] = {k: v for k, v in kept[section].items() if k not in _INCIDENTAL[section]}
     paths = {name: Path(kept["model"][name] or "") for name in ("encoder", "init_from")}
     contents = {name: _content(path) for name, path in paths.items() if path.is_absolute()}
-    return merge(kept, {"model": contents, "seed_everything": None})
+    teachers = [_content(Path(name)) or name for name in kept["teacher"]]
+    pool = _content(Path(kept["data"]["unlabelled"])) if kept["data"]["unlabelled"] else None
+    given = {"model": contents, "teacher": teachers, "data": {"unlabelled": pool}}
+    return merge(kept, {**given, "seed_everything": None})
 
 
 def _content(path: Path) -> list[str]:

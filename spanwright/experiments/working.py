@@ -64,6 +64,7 @@ def _follow_moved_files(run: RunFolder, settings: Config) -> None:
     """Let `fit` resume with other paths. The folder's name shows that they hold the same."""
     source = "init_from" if settings["model"]["init_from"] else "encoder"
     paths = {"data": settings["data"], "model": {source: settings["model"][source]}}
+    paths["teacher"] = settings["teacher"]
     moved = merge(read_config(str(run.config)), paths)
     write_text(run.config, to_yaml(moved))
 

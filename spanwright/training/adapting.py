@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from postprocess.rules.parsing import needs_tuning, parse_rules
@@ -12,7 +12,9 @@ from spanwright.training.config_files import Config, flatten
 from spanwright.training.options import AdaptOptions
 from spanwright.training.resolving import Setup
 from spanwright.training.schedule import Schedule
+from standoff import Document
 from standoff.language import other_language
+from standoff.openness import exhaustive_part
 
 logger = logging.getLogger(__name__)
 
@@ -94,14 +96,21 @@ def _hold_out(setup: Setup, given: Set[str], least_spans: int, choose: Choose) -
     if "val" in data.given() or _counts_on_validation(setup, given):
         return
     documents = data.given()["train"]
-    spans = sum(len(document.spans) for document in documents)
+    spans = _deciding_spans(documents)
     if spans * data.val_fraction < least_spans:
-        reason = f"With {spans:,} spans, a share held out for validation would decide by chance"
+        kind = "spans in fully read text" if any(d.is_partial for d in documents) else "spans"
+        reason = f"With {spans:,} {kind}, a share held out for validation would decide by chance"
     elif not round(len(documents) * data.val_fraction):
         reason = f"Of {len(documents)} document(s), one is too much to hold out for validation"
     else:
         return
     choose({"data.val_fraction": 0.0}, f"{reason}, so it is trained on")
+
+
+def _deciding_spans(documents: Sequence[Document]) -> int:
+    """Count the spans around which a wrong prediction would show. Others only measure recall."""
+    labels = sorted({span.label for document in documents for span in document.spans})
+    return sum(len(exhaustive_part(document, labels).spans) for document in documents)
 
 
 def _counts_on_validation(setup: Setup, given: Set[str]) -> bool:
@@ -140,7 +149,7 @@ def _validate(setup: Setup, given: Set[str], least_spans: int, choose: Choose) -
     if not least_spans:
         return
     splits, epochs = setup.datamodule.splits(), setup.settings["trainer"]["max_epochs"] or 0
-    spans = sum(len(document.spans) for document in splits.val)
+    spans = _deciding_spans(splits.val)
     changes: dict[str, Any] = {}
     may_validate_less = splits.val and epochs > 0 and not given & _VALIDATION_TIMES
     if spans < least_spans:

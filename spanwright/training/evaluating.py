@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +21,7 @@ from postprocess import Finisher
 from spanwright.download import download_hint
 from spanwright.locations import find_data
 from spanwright.model_card import add_test_scores
+from spanwright.selftraining.pool import KnownText
 from spanwright.training import provenance
 from spanwright.training.cluster import ending_together, is_first_process
 from spanwright.training.config_files import Config, differences, merge
@@ -68,7 +70,7 @@ def evaluate(
     trainer.callbacks.append(Stopping())  # type: ignore[attr-defined]
     if not getattr(trainer, f"limit_{split}_batches"):
         raise ConfigError(f"--trainer.limit_{split}_batches 0 leaves nothing to score.")
-    if split == "val" and data.paths["val"] and not Path(data.paths["test"] or "").exists():
+    if split == "val" and data.paths["val"] and not all(map(os.path.exists, data.paths["test"])):
         data.provide("test", [])  # It is read only to leave its texts out.
 
     source = "documents given from Python"
@@ -80,6 +82,8 @@ def evaluate(
     documents, trained_on = data.documents(split), saved.seen_texts()
     if seen := sum(fingerprint(document.text) in trained_on for document in documents):
         logger.warning("The model was trained on %d of these %d documents.", seen, len(documents))
+    if home and home.silver.exists():
+        _warn_of_silver_text(home, documents, model.featurizer)
     with ending_together(trainer), refusing_options():
         getattr(trainer, command)(model, datamodule=data, verbose=False)
     evaluation = model.evaluation
@@ -124,6 +128,16 @@ def evaluate(
     return evaluation
 
 
+def _warn_of_silver_text(run: RunFolder, documents: list[Document], featurizer: Any) -> None:
+    silver = KnownText(formats.read(run.silver), featurizer.segment)
+    if seen := sum(document.text in silver for document in documents):
+        logger.warning(
+            "%d of these %d documents were among the model's unlabelled training text, which "
+            "flatters its score.",
+            *(seen, len(documents)),
+        )
+
+
 def _base_config(record: RunRecord, home: RunFolder | None) -> Config:
     """The run's settings, less its devices and, unless it is this user's own run, its loggers."""
     trainer = {} if uses_wandb(record.config["trainer"]) else {"logger": False}
@@ -134,7 +148,8 @@ def _base_config(record: RunRecord, home: RunFolder | None) -> Config:
     wandb = dict(own["wandb"])
     if not provenance.is_mine(home):
         wandb = {"mode": wandb["mode"]} if wandb["mode"] != "online" else {}
-    return merge(config, {"data": {name: own["data"][name] for name in DATA_PATHS}, "wandb": wandb})
+    paths = {name: own["data"].get(name) for name in DATA_PATHS}
+    return merge(config, {"data": paths, "wandb": wandb})
 
 
 def _restore(command: Command, saved: SavedModel, base: Config, options: Options) -> Setup:
@@ -199,7 +214,7 @@ def _documents(
             f"This run held out no {split} data. Give some with --data.{split} PATH, or train "
             f"again with --data.{split}_fraction 0.1."
         )
-    source = path or f"held out of {data.paths['train']}"
+    source = path or f"held out of {', '.join(data.paths['train'])}"
     is_named = path and not (own_path and path == str(Path(find_data(own_path)).absolute()))
     if home or is_named:
         data.read(split, required=new)

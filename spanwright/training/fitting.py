@@ -3,37 +3,32 @@
 import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
-import torch
 from pytorch_lightning import Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint
 
-from datamodules.base import Split
-from lightning_modules.devices import describe, without_cudnn_attention
-from lightning_modules.saving.checkpoint import RunRecord
+from datamodules.reading import Split
 from lightning_modules.saving.run_folder import RunFolder
 from lightning_modules.saving.saved_model import open_model
-from lightning_modules.training.checkpoints import RunCheckpoints
-from lightning_modules.training.csv_logger import MetricsFile
-from lightning_modules.training.stopping import Stopping, Terminated
 from postprocess.kinds import CLASSIFIER, FINDER
+from spanwright.selftraining.planning import check_options, plan_lesson
+from spanwright.selftraining.teachers import teacher_setups, train_teachers
 from spanwright.training import resuming, run_files
 from spanwright.training.adapting import adapt, keep_choices
 from spanwright.training.cluster import ending_together
 from spanwright.training.config_files import Config, read_config
 from spanwright.training.options import Options
 from spanwright.training.resolving import Setup
+from spanwright.training.stage import Stage, Whole
 from spanwright.training.tracking import run_id, wandb_logger
 from spanwright.training.trainer import (
     make_trainer,
     max_seconds,
     quiet_libraries,
-    refusing_options,
     uses_wandb,
 )
-from standoff import Document, SpanwrightError
+from standoff import Document
 from standoff.errors import ConfigError
 
 logger = logging.getLogger(__name__)
@@ -55,23 +50,27 @@ def fit(
         documents: Splits to use in place of files. They are kept in the run's folder.
     """
     setup, run, resumes = plan(options, run_dir, resume=resume, documents=documents)
-    trainer = make_trainer(setup.trainer_options, resuming.precision(run) if resumes else None)
+    resumed = run if resumes else None
+    # Before the trainer takes the objects that the user has given, which they copy.
+    teachers = teacher_setups(setup, resumed)
+    trainer = make_trainer(setup.trainer_options, resuming.precision(resumed))
     if (trainer.max_epochs or 0) < 1 and trainer.max_steps < 1:
         raise ConfigError(
             "Give --trainer.max_epochs 1 or more: the learning rate decays over them."
         )
     with ending_together(trainer), ExitStack() as cleanup:
-        is_locked = bool(run and resumes and trainer.is_global_zero)
+        is_locked = bool(resumed and trainer.is_global_zero)
         if run and is_locked:
             cleanup.enter_context(run.locked())
         elif run and trainer.is_global_zero:
             run.refuse_if_used()
-        if run and resumes:
-            resuming.check_data(run, setup.datamodule)
-            if resuming.is_closed(run):
-                _restore_model(run, setup, trainer)
-                return run
-        record, step = _prepare(setup, run if resumes else None)
+        if resumed:
+            resuming.check_data(resumed, setup.datamodule)
+            if resuming.is_closed(resumed):
+                _restore_model(resumed, setup, trainer)
+                return resumed
+        stage = Stage(setup, trainer, resumed)
+        lesson = plan_lesson(setup) if setup.datamodule.unlabelled and not stage.silver else None
 
         # Only now that the input has proved good is anything written, and only by one process.
         if trainer.is_global_zero:
@@ -79,21 +78,20 @@ def fit(
             if not is_locked:
                 cleanup.enter_context(run.locked())
                 run.refuse_if_used()
-            run_files.record_start(run, setup, trainer, provided=documents or {})
-        run = run or RunFolder(Path())
-        record = replace(record, config=run_files.portable_config(setup.settings))
-        _equip(trainer, setup, run, record, step)
+            taught = lesson.seen_texts if lesson else set()
+            run_files.record_start(run, setup, trainer, documents or {}, taught)
+        run, tracker = run or RunFolder(Path()), None
         if uses_wandb(setup.trainer_options) and trainer.is_global_zero:
             name, id = run.path.absolute().name, run_id(run.path)
             tracking = wandb_logger(
                 run.path, setup.settings, name=name, id=id, job_type="fit", log_config=True
             )
-            trainer.loggers.append(cleanup.enter_context(tracking))
-        _train(trainer, setup, run, run.last if step else None)
+            tracker = cleanup.enter_context(tracking)
+        whole = Whole(run, tracker, max_seconds(setup.trainer_options))
+        if lesson:
+            lesson = train_teachers(teachers, lesson, whole, resumed, documents or {}, cleanup)
         # Before W&B is finished, which can take long.
-        if trainer.is_global_zero:
-            run_files.write_model(run, setup)
-        return RunFolder(Path(trainer.strategy.broadcast(str(run.path))))
+        return stage.train(run, whole, lesson)
 
 
 @quiet_libraries()
@@ -114,6 +112,7 @@ def plan(
         setup.datamodule.provide(split, setup.datamodule.relabelled(given))
     if setup.model.settings.init_from:
         _inherit(setup, options, saved)
+    check_options(setup)
     if run and saved:
         keep_choices(setup, options.given(), saved)
         resuming.check_settings(run, saved, setup)
@@ -151,16 +150,6 @@ def _inherit(setup: Setup, options: Options, saved: Config | None) -> None:
         setup.change({f"model.{name}": value for name, value in changed.items()})
 
 
-def _prepare(setup: Setup, resumed: RunFolder | None) -> tuple[RunRecord, int]:
-    """Get the model ready, and return the record and the step that training starts from."""
-    last = resuming.last_checkpoint(resumed) if resumed else None
-    if last:
-        setup.model.build(last.description.spec)
-    setup.model.prepare(setup.datamodule, setup.settings["rules"], setup.settings["threshold"])
-    record = (last and last.record) or RunRecord({})
-    return replace(record, data=setup.datamodule.splits().hashes()), last.step if last else 0
-
-
 def _restore_model(run: RunFolder, setup: Setup, trainer: Trainer) -> None:
     logger.warning(
         "%s has no %s, so it is not trained any further. To go on from its best weights, start "
@@ -169,39 +158,3 @@ def _restore_model(run: RunFolder, setup: Setup, trainer: Trainer) -> None:
     )
     if trainer.is_global_zero and run.best.exists():
         run_files.write_model(run, setup)
-
-
-def _equip(trainer: Trainer, setup: Setup, run: RunFolder, record: RunRecord, step: int) -> None:
-    """Give the trainer the callbacks and the logger that keep the run's folder."""
-    settings, callbacks = setup.settings, trainer.callbacks  # type: ignore[attr-defined]
-    own_folder = str(run.checkpoints.resolve())
-    for callback in callbacks:
-        # Among the run's own checkpoints, it could replace or delete the best and the last.
-        if isinstance(callback, ModelCheckpoint) and callback.dirpath in (None, own_folder):
-            callback.dirpath = str(run.checkpoints.absolute() / "extra")
-    checkpoints = RunCheckpoints(
-        run, record, every=settings["checkpoint_every"], patience=settings["patience"]
-    )
-    seconds = 60 * settings["save_minutes"], max_seconds(setup.trainer_options)
-    callbacks += [Stopping(checkpoints.save_last, *seconds), checkpoints]
-    trainer.loggers.append(MetricsFile(run.metrics, step))
-
-
-@without_cudnn_attention()
-@refusing_options()
-def _train(trainer: Trainer, setup: Setup, run: RunFolder, checkpoint: Path | None) -> None:
-    resume = resuming.resume_command(run)
-    device = describe(trainer.strategy.root_device)
-    logger.info("Training on %d x %s, in %s.", trainer.world_size, device, trainer.precision)
-    try:
-        trainer.fit(setup.model, setup.datamodule, ckpt_path=checkpoint, weights_only=True)
-    except torch.OutOfMemoryError as error:
-        raise SpanwrightError(
-            f"The GPU is out of memory. Continue with: {resume} "
-            "--model.gradient_checkpointing true --trainer.accumulate_grad_batches 4"
-        ) from error
-    except SystemExit as stop:
-        logger.warning("Stopped. Continue with: %s", resume)
-        if isinstance(stop, Terminated):
-            raise
-        raise KeyboardInterrupt from None  # Lightning turns that into an exit.

@@ -1,7 +1,7 @@
 """What a user asks of `fit`, `validate` or `test`: configs, arguments and values from Python."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -15,7 +15,7 @@ from lightning_modules.tasks import find_class
 from spanwright.locations import shipped_configs
 from spanwright.training.config_files import Config, is_task, nest, read_config, stack
 
-DATA_PATHS = ("train", "val", "test", "articles")
+DATA_PATHS = ("train", "val", "test", "articles", "unlabelled")
 SECTIONS = ("model", "data", "trainer", "wandb", "adapt")
 
 
@@ -88,6 +88,13 @@ class Options:
     def model_options(self) -> set[str]:
         """Name the model's options among those that are `given`, without their section."""
         return {name.removeprefix("model.") for name in self.given() if name.startswith("model.")}
+
+
+def change_paths(option: Any, change: Callable[[str], str]) -> Any:
+    """Change each of the paths that an option holds: none, one or a list."""
+    if isinstance(option, list):
+        return list(map(change, option))
+    return None if option is None else change(option)
 
 
 def _class_paths(settings: Any) -> Iterator[str]:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -25,6 +26,7 @@ from spanwright.training.options import (
     SECTIONS,
     AdaptOptions,
     Options,
+    change_paths,
     flags_in,
     names_in,
 )
@@ -97,6 +99,19 @@ class Setup(LightningCLI):
         self.trainer_options |= sections.get("trainer", {})
         self.datamodule.change(**sections.get("data", {}))
 
+    def copy(self) -> "Setup":
+        """Return another model and data module with these settings and documents.
+
+        It has none of the user's loggers, nor any callbacks that were given as objects.
+        """
+        objects = {n: v for n, v in self._objects.items() if n not in ("callbacks", "logger")}
+        values = {f"trainer.{name}": value for name, value in deepcopy(objects).items()}
+        other = Setup(self._command, self.settings, Options(values=values))
+        other.trainer_options["logger"] = False
+        for split, documents in self.datamodule.given().items():
+            other.datamodule.provide(split, documents)
+        return other
+
     def init_parser(self, **kwargs: Any) -> LightningArgumentParser:
         parser = _Parser(
             prog=f"spanwright {self._command}", usage=argparse.SUPPRESS, allow_abbrev=False
@@ -129,6 +144,20 @@ class Setup(LightningCLI):
             type=list[str | dict[str, Any]],
             default=[],
             help="Post-processing, in order, such as '[repetition, {gazetteer: {bonus: 0.4}}]'.",
+        )
+        parser.add_argument(
+            "--teacher",
+            type=str,
+            nargs="*",
+            default=[],
+            metavar="MODEL",
+            help="Label --data.unlabelled with these models together, and train no teacher.",
+        )
+        parser.add_argument(
+            "--rounds",
+            type=int,
+            default=1,
+            help="How often --data.unlabelled is labelled, each time by the last round's model.",
         )
         if self._command != "fit":
             parser.add_argument(
@@ -163,14 +192,13 @@ class Setup(LightningCLI):
             self.config["trainer.devices"] = int(devices)
         # Absolute, so that the run can be tested or resumed from any folder.
         for option in (f"data.{name}" for name in DATA_PATHS):
-            if self.config[option] is not None:
-                self.config[option] = str(Path(find_data(self.config[option])).absolute())
+            self.config[option] = change_paths(self.config[option], _absolute_data)
         self.config["rules"] = change_files(
             self.config["rules"], lambda file: str(Path(file).expanduser().absolute())
         )
-        for option in ("model.encoder", "model.init_from"):
-            if (name := self.config.get(option)) and Path(name).expanduser().exists():
-                self.config[option] = str(Path(name).expanduser().absolute())
+        for option in ("model.encoder", "model.init_from", "teacher"):
+            if self.config.get(option):
+                self.config[option] = change_paths(self.config[option], _absolute_model)
 
     def instantiate_classes(self) -> None:
         try:
@@ -195,6 +223,8 @@ class Setup(LightningCLI):
                     raise ConfigError(f"{name} could be {' or '.join(matches)}. Give one of those.")
                 name = matches[0] if matches else name
             _check_is_known(name, known, f"spanwright {self._command}")
+            if name == "teacher" and isinstance(value, str | os.PathLike):
+                value = [value]
             try:
                 values[name] = json.loads(json.dumps(value, default=os.fspath))
             except TypeError:
@@ -203,6 +233,16 @@ class Setup(LightningCLI):
                 self._objects[short] = value
         # The config must not say that the run was logged to W&B.
         return values | ({"trainer.logger": False} if "logger" in self._objects else {})
+
+
+def _absolute_data(name: str) -> str:
+    return str(Path(find_data(name)).absolute())
+
+
+def _absolute_model(name: str) -> str:
+    """Leave a name that is no file or folder as it is, since it may be one on the hub."""
+    path = Path(name).expanduser()
+    return str(path.absolute()) if path.exists() else name
 
 
 class _Parser(LightningArgumentParser):

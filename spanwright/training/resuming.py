@@ -10,17 +10,18 @@ from datamodules.splits import data_hash
 from lightning_modules.saving.checkpoint import SavedCheckpoint, read_checkpoint
 from lightning_modules.saving.run_folder import RunFolder
 from spanwright.training import provenance
-from spanwright.training.config_files import Config, differences, merge
+from spanwright.training.config_files import Config, differences, flatten, merge
 from spanwright.training.options import DATA_PATHS, Options
 from spanwright.training.resolving import Setup
 from spanwright.training.run_files import read_run_config
+from standoff import Document, formats
 from standoff.errors import ConfigError, DataError
 
 logger = logging.getLogger(__name__)
 
 # How it is run, and not what it learns from. Paths may change, as the data itself is compared.
 _FREE = {"name", "trainer", "wandb", "adapt", "patience", "checkpoint_every", "save_minutes"}
-_FREE |= {"data.eval_batch_size", *(f"data.{name}" for name in DATA_PATHS)}
+_FREE |= {"teacher", "data.eval_batch_size", *(f"data.{name}" for name in DATA_PATHS)}
 _SPLIT_NAMES = {"train": "training", "val": "validation", "test": "held-out test"}
 
 
@@ -44,7 +45,13 @@ def saved_config(run: RunFolder, options: Options) -> Config:
 
 def check_settings(run: RunFolder, saved: Config, setup: Setup) -> None:
     runtime = {f"model.{name}" for name in setup.model.settings.names(Role.RUNTIME)}
-    if changed := differences(saved, setup.settings, _FREE | runtime):
+    changed = differences(saved, setup.settings, _FREE | runtime)
+    # These may move, but neither come nor go.
+    before, now = flatten(saved), flatten(setup.settings)
+    for option in ("data.unlabelled", "teacher"):
+        if bool(before.get(option)) != bool(now[option]):
+            changed.append(f"--{option} was {'given' if before.get(option) else 'not given'}")
+    if changed:
         raise ConfigError(
             f"{run.path} was started with other settings: {'; '.join(changed)}. Resume it "
             f"with `{resume_command(run)}`, or start a new run."
@@ -84,6 +91,18 @@ def last_checkpoint(run: RunFolder) -> SavedCheckpoint | None:
             f"start a new run with --model.init_from {run.last}."
         )
     return last
+
+
+def silver(run: RunFolder, setup: Setup) -> list[Document]:
+    """Return what the run's teacher has labelled, which is nothing until it has done it all."""
+    if run.silver.exists():
+        return formats.read(run.silver)
+    if setup.settings["data"]["unlabelled"] and run.last.exists():
+        raise ConfigError(
+            f"{run.silver} is missing, and the run was trained on it so far. Restore it, or start "
+            "a new run."
+        )
+    return []
 
 
 def is_closed(run: RunFolder) -> bool:

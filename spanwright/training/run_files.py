@@ -1,7 +1,7 @@
 """What `fit` writes into a run's folder before training, and after it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 
 import torch
@@ -9,7 +9,7 @@ import yaml
 from pytorch_lightning import Trainer
 from safetensors import SafetensorError
 
-from datamodules.base import Split
+from datamodules.reading import Split, each_path
 from lightning_modules.loading import load_module, save_module
 from lightning_modules.saving.checkpoint import read_checkpoint
 from lightning_modules.saving.description import without_folders
@@ -21,7 +21,7 @@ from spanwright.locations import portable_name
 from spanwright.model_card import make_card, update_card
 from spanwright.training import provenance
 from spanwright.training.config_files import Config, merge, read_config
-from spanwright.training.options import DATA_PATHS
+from spanwright.training.options import DATA_PATHS, change_paths
 from spanwright.training.resolving import Setup
 from standoff import Document, formats
 from standoff.errors import ConfigError, ModelError
@@ -32,9 +32,17 @@ logger = logging.getLogger(__name__)
 
 
 def record_start(
-    run: RunFolder, setup: Setup, trainer: Trainer, provided: Mapping[Split, list[Document]]
+    run: RunFolder,
+    setup: Setup,
+    trainer: Trainer,
+    provided: Mapping[Split, list[Document]],
+    taught: Set[str] = frozenset(),
 ) -> None:
-    """Write the config, the provenance, and the documents that have no file of their own."""
+    """Write the config, the provenance, and the documents that have no file of their own.
+
+    Args:
+        taught: Fingerprints of the texts that the model's teachers were trained on.
+    """
     data, splits = setup.settings["data"], setup.datamodule.splits()
     data |= {name: str(run.given(name).absolute()) for name in provided}
     # First, since this is what makes the folder a run that can be resumed.
@@ -45,7 +53,7 @@ def record_start(
         if documents and data[split] is None:
             formats.write(documents, run.split(split))
     if not run.seen_texts.exists():
-        seen = fingerprints(splits.train)
+        seen = fingerprints(splits.train) | taught
         # A checkpoint of format 1 has them itself.
         if earlier := run.last if run.last.exists() else setup.model.settings.init_from:
             seen |= open_model(earlier).seen_texts()
@@ -67,8 +75,8 @@ def read_run_config(run: RunFolder) -> Config:
     """Read a run's settings. Documents that are kept in its folder have moved with it."""
     config = read_config(str(run.config))
     for split in ("train", "val", "test"):
-        path = config["data"][split]
-        if path and not Path(path).exists() and run.given(split).exists():
+        is_gone = not all(Path(path).exists() for path in each_path(config["data"][split]))
+        if is_gone and run.given(split).exists():
             config["data"][split] = str(run.given(split).absolute())
     return config
 
@@ -103,7 +111,7 @@ def write_model(run: RunFolder, setup: Setup) -> None:
 def portable_config(settings: Config) -> Config:
     """The settings as checkpoints hold them: with no absolute path, and no W&B account."""
     data = settings["data"]
-    paths = {name: portable_name(data[name]) for name in DATA_PATHS if data[name]}
+    paths = {name: change_paths(data[name], portable_name) for name in DATA_PATHS if data[name]}
     shared = {name: value for name, value in settings.items() if name != "wandb"}
     # These hold labels, which may look like paths, as /person/artist does.
     labels = {"rules": without_files(settings["rules"]), "data": {"tag_names": data["tag_names"]}}

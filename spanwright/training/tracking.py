@@ -165,6 +165,15 @@ class _Logger(WandbLogger):
         super().log_table(*_without_folders(arguments), **_without_folders(options))
 
 
+class StageLogger(_Logger):
+    """Logs an earlier stage of a run, such as its teacher, into that run and under its own name."""
+
+    LOGGER_JOIN_CHAR = "/"
+
+    def __init__(self, whole: WandbLogger, stage: str) -> None:
+        super().__init__(experiment=whole.experiment, save_dir=whole.save_dir, prefix=stage)
+
+
 def _without_folders(value: Any) -> Any:
     """Cut each absolute path down to its last part, at any depth."""
     if isinstance(value, Mapping):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,18 @@ def test_a_small_corpus_is_trained_on_for_enough_steps_and_not_validated_on(reso
     assert config["threshold"] is not None
     schedule = Schedule(config["data"]["batch_size"], config["trainer"]["max_epochs"])
     assert 0 <= schedule.steps(90) - config["adapt"]["least_steps"] < 12
+
+
+def test_only_a_corpus_that_gets_more_epochs_gets_the_options_for_few_examples(resolved):
+    few = resolved("tagger", "--model.dropout=0.2", train=documents(100))["model"]
+    assert (few["read_label_names"], few["head_learning_rate"], few["dropout"]) == (True, 7e-4, 0.2)
+    more = resolved("tagger", train=documents(400))
+    assert more["data"]["batch_size"] == 8 and not more["model"]["read_label_names"]
+
+
+def test_spans_that_were_accepted_one_by_one_choose_no_epoch(resolved):
+    accepted = [replace(document, annotated_labels=()) for document in documents(2500)]
+    assert resolved("tagger", train=accepted)["data"]["val_fraction"] == 0
 
 
 def test_a_large_corpus_keeps_the_configs_settings(resolved, cli):

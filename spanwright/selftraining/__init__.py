@@ -1,0 +1,1 @@
+"""Learning from unlabelled text, which a teacher labels."""
