@@ -125,7 +125,9 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         )
         self.batch_size = batch_size
         self.eval_batch_size = eval_batch_size
-        self.unlabelled, self.unlabelled_format = unlabelled, unlabelled_format
+        #: A path, or the documents themselves.
+        self.unlabelled: str | list[Document] | None = unlabelled
+        self.unlabelled_format = unlabelled_format
         self.silver_ratio, self.silver_weight = silver_ratio, silver_weight
         #: Where a resumed run starts.
         self.start = Position()

@@ -118,8 +118,9 @@ def test_the_tutorial_runs(follow):
     # `head` and `check` need no model, so they print just what the page shows.
     assert shown[0] == printed[1]
     assert shown[1].partition("- This machine")[0] == printed[2].partition("- This machine")[0]
-    [matched] = [text for text in shown if text.startswith("[Soil")]
-    assert matched + "\n" in printed, "and so does `match`"
+    assert "supernova spectra" in Path("tasks-1.json").read_text().partition("predictions")[2]
+    assert len(spanwright.read("labelled.jsonl")) == 90
+    assert spanwright.load("small-onnx").labels == ["Material", "Process", "Task"]
 
     marked = [text for text in printed if text.startswith(("To ", "[To"))]
     assert len(marked) == 2

@@ -1,14 +1,17 @@
 """Training a model, and the run that it leaves."""
 
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from spanwright.api.corpora import Corpus, only_annotated
 from spanwright.api.loading import load
 from spanwright.console import as_library
+from spanwright.locations import find_data
 from standoff import Document
 from standoff.errors import ConfigError
 from standoff.scoring import Score
@@ -86,11 +89,16 @@ class Run:
             return evaluate(command, best, Options(values=options), documents=documents)
 
 
+Teacher = Run | str | PathLike[str]
+
+
 def fit(
     *configs: str | Path,
-    train: Corpus | None = None,
+    train: Corpus | Sequence[str | PathLike[str]] | None = None,
     val: Corpus | None = None,
     test: Corpus | None = None,
+    unlabelled: Corpus | Iterable[str] | None = None,
+    teacher: Teacher | Sequence[Teacher] | None = None,
     run_dir: str | Path | None = None,
     resume: bool = False,
     **options: Any,
@@ -105,9 +113,13 @@ def fit(
 
     Args:
         *configs: A task's config and any overlays, by name or as files; by default "tagger".
-        train: The training data. Documents are kept in the run's folder.
+        train: The training data, or a list of the paths of several corpora. Documents are kept
+            in the run's folder.
         val: The validation data; by default the config's, or held out of the training data.
         test: The test data, likewise.
+        unlabelled: Raw text for a teacher to label, which is then trained on as well: a path, or
+            texts or Documents, which are kept in the run's folder.
+        teacher: Models that label it, as runs or paths. By default one is trained first.
         run_dir: The run's folder; by default runs/NAME.
         resume: Continue the run in `run_dir`, or the latest of this name; start it if need be.
         **options: Any other option by its name, such as `encoder`, `max_epochs` or `rules`, or a
@@ -116,15 +128,36 @@ def fit(
     """
     with as_library():
         with slow_imports():
+            from spanwright.inference.model import to_documents
             from spanwright.training import fitting
             from spanwright.training.options import Options
 
         documents: dict[Any, list[Document]] = {}
         for split, given in (("train", train), ("val", val), ("test", test)):
-            if isinstance(given, str | PathLike):
+            if _is_path(given) or (split == "train" and _are_paths(given)):
                 options[f"data.{split}"] = given
             elif given is not None:
-                documents[split] = only_annotated(given, split)
+                documents[split] = only_annotated(cast(Iterable[Document], given), split)
+        texts = None
+        if _is_path(unlabelled):
+            options["data.unlabelled"] = unlabelled
+        elif unlabelled is not None:
+            texts = [d.with_id(str(at)) for at, d in enumerate(to_documents(unlabelled), start=1)]
+        if teacher is not None:
+            teachers = [teacher] if isinstance(teacher, Run | str | PathLike) else teacher
+            options["teacher"] = [own.path if isinstance(own, Run) else own for own in teachers]
         asked = Options(list(map(str, configs)), values=options)
         folder = Path(run_dir) if run_dir else None
-        return Run(fitting.fit(asked, folder, resume=resume, documents=documents).path)
+        return Run(fitting.fit(asked, folder, resume=resume, documents=documents, pool=texts).path)
+
+
+def _is_path(given: object) -> bool:
+    return isinstance(given, str | PathLike)
+
+
+def _are_paths(given: object) -> bool:
+    """Unless one of them exists, strings are more likely texts, which get their own message."""
+    if not (isinstance(given, list | tuple) and all(map(_is_path, given))):
+        return False
+    # `Path.exists` raises for a text that is too long for a name.
+    return any(os.path.exists(find_data(str(name))) for name in given)  # noqa: PTH110

@@ -13,6 +13,7 @@ import torch
 
 from datamodules.encoding.padding import Arrays
 from datamodules.encoding.tokenizer import FAST_TOKENIZER
+from datamodules.reading import each_path
 from lightning_modules.base import SpanModule
 from lightning_modules.loading import load_module
 from lightning_modules.predictor import Predictor
@@ -171,13 +172,16 @@ def _run_documents(model: Path) -> list[Document]:
     if run.split("val").is_file():
         return formats.read(run.split("val"))
     data = read_run_config(run)["data"]
-    if not ((path := data["val"] or data["train"]) and Path(path).exists()):
+    paths = [path for path in each_path(data["val"] or data["train"]) if Path(path).exists()]
+    if not paths:
         return []
     reading = {name: data[name] for name in formats.ReadOptions.__annotations__ if name in data}
     test = formats.read(run.split("test")) if run.split("test").is_file() else []
     held_out = {document.text for document in test}
-    documents = formats.read_each([path], optional=reading, **reading)[0]
-    return [document for document in documents if document.text not in held_out]
+    corpora = formats.read_each(paths, optional=reading, **reading)
+    return [
+        document for documents in corpora for document in documents if document.text not in held_out
+    ]
 
 
 def _awkward_sample(max_length: int) -> list[Document]:

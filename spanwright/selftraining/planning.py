@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from datamodules.encoding.sentences import SentenceFeaturizer
@@ -40,7 +41,9 @@ def check_options(setup: Setup) -> None:
     if data.unlabelled is None and (settings["teacher"] or settings["rounds"] > 1):
         option = "--teacher" if settings["teacher"] else "--rounds"
         raise ConfigError(f"{option} needs text to label. Give it with --data.unlabelled PATH.")
-    if data.unlabelled and not issubclass(setup.model.featurizer_class, SentenceFeaturizer):
+    if data.unlabelled is not None and not issubclass(
+        setup.model.featurizer_class, SentenceFeaturizer
+    ):
         raise ConfigError(
             "--data.unlabelled is for taggers and finders. A classifier needs spans, which raw "
             "text does not have."
@@ -50,25 +53,27 @@ def check_options(setup: Setup) -> None:
 def plan_lesson(setup: Setup) -> Lesson:
     """Check the teachers and draw the text, for a model that is prepared."""
     data, featurizer = setup.datamodule, setup.model.featurizer
-    assert data.unlabelled and isinstance(featurizer, SentenceFeaturizer), "see check_options"
+    assert data.unlabelled is not None and isinstance(featurizer, SentenceFeaturizer), (
+        "see check_options"
+    )
     seen: set[str] = set()
-    for name in setup.settings["teacher"]:
-        teacher = open_model(name)
+    for path in setup.settings["teacher"]:
+        teacher = open_model(path)
         if not teacher.description.featurizer_class.kind.finds_spans:
-            raise ModelError(f"--teacher takes taggers and finders, but {name} is a classifier.")
+            raise ModelError(f"--teacher takes taggers and finders, but {path} is a classifier.")
         if featurizer.labels != [UNTYPED]:
-            _compare_labels(name, set(teacher.description.spec.learned.labels), featurizer.labels)
+            _compare_labels(path, set(teacher.description.spec.learned.labels), featurizer.labels)
         seen |= refuse_leak(teacher, data.splits())
     splits = data.splits()
     gold = sum(len(document.text) for document in splits.train)
     wanted = min(_MOST_CHARACTERS, math.ceil(data.silver_ratio * gold * _epochs(setup)))
-    pool = formats.stream(
-        data.unlabelled,
-        purpose="input",
-        format=data.unlabelled_format,
-        encoding=data.reading["encoding"],
-    )
-    texts = draw(pool, wanted, splits, featurizer.segment, data.unlabelled)
+    pool: Iterable[Document]
+    if isinstance(name := data.unlabelled, str):
+        format, encoding = data.unlabelled_format, data.reading["encoding"]
+        pool = formats.stream(name, purpose="input", format=format, encoding=encoding)
+    else:
+        pool, name = name, "the unlabelled documents"
+    texts = draw(pool, wanted, splits, featurizer.segment, name)
     return Lesson(texts, setup.settings["teacher"], seen)
 
 

@@ -10,6 +10,7 @@ from typing import cast
 
 import numpy as np
 
+from datamodules.reading import each_path
 from lightning_modules.saving.run_folder import RunFolder
 from lightning_modules.saving.saved_model import SavedModel
 from postprocess.decoding.chain import Array
@@ -137,8 +138,8 @@ def _data_of(run: RunFolder) -> Iterator[tuple[Path, ReadOptions]]:
     for split in ("train", "val", "test"):
         for path in filter(Path.is_file, (run.split(split), run.given(split))):
             yield path, {}
-        if data.get(split) and not run.given(split).is_file():
-            yield Path(data[split]), options
+        if not run.given(split).is_file():
+            yield from ((Path(name), options) for name in each_path(data.get(split)))
 
 
 def _documents_of(run: RunFolder) -> Iterator[Document]:

@@ -41,6 +41,7 @@ def fit(
     *,
     resume: bool = False,
     documents: Mapping[Split, list[Document]] | None = None,
+    pool: list[Document] | None = None,
 ) -> RunFolder:
     """Train, and return the run's folder.
 
@@ -48,8 +49,12 @@ def fit(
         run_dir: By default runs/NAME, or with `resume` the latest run of that name.
         resume: Continue the run, or start it if there is none.
         documents: Splits to use in place of files. They are kept in the run's folder.
+        pool: Unlabelled documents, likewise.
     """
     setup, run, resumes = plan(options, run_dir, resume=resume, documents=documents)
+    if pool is not None:
+        setup.datamodule.unlabelled = pool
+    check_options(setup)
     resumed = run if resumes else None
     # Before the trainer takes the objects that the user has given, which they copy.
     teachers = teacher_setups(setup, resumed)
@@ -70,7 +75,8 @@ def fit(
                 _restore_model(resumed, setup, trainer)
                 return resumed
         stage = Stage(setup, trainer, resumed)
-        lesson = plan_lesson(setup) if setup.datamodule.unlabelled and not stage.silver else None
+        needs_silver = setup.datamodule.unlabelled is not None and not stage.silver
+        lesson = plan_lesson(setup) if needs_silver else None
 
         # Only now that the input has proved good is anything written, and only by one process.
         if trainer.is_global_zero:
@@ -112,7 +118,6 @@ def plan(
         setup.datamodule.provide(split, setup.datamodule.relabelled(given))
     if setup.model.settings.init_from:
         _inherit(setup, options, saved)
-    check_options(setup)
     if run and saved:
         keep_choices(setup, options.given(), saved)
         resuming.check_settings(run, saved, setup)

@@ -223,8 +223,6 @@ class Setup(LightningCLI):
                     raise ConfigError(f"{name} could be {' or '.join(matches)}. Give one of those.")
                 name = matches[0] if matches else name
             _check_is_known(name, known, f"spanwright {self._command}")
-            if name == "teacher" and isinstance(value, str | os.PathLike):
-                value = [value]
             try:
                 values[name] = json.loads(json.dumps(value, default=os.fspath))
             except TypeError:

@@ -44,10 +44,13 @@ def record_start(
         taught: Fingerprints of the texts that the model's teachers were trained on.
     """
     data, splits = setup.settings["data"], setup.datamodule.splits()
-    data |= {name: str(run.given(name).absolute()) for name in provided}
+    own: dict[str, list[Document]] = dict(provided.items())
+    if isinstance(pool := setup.datamodule.unlabelled, list):
+        own["unlabelled"] = [Document(d.id, d.text, (), d.words, d.sentences) for d in pool]
+    data |= {name: str(run.given(name).absolute()) for name in own}
     # First, since this is what makes the folder a run that can be resumed.
     write_text(run.config, to_yaml(setup.settings))
-    for name, documents in provided.items():
+    for name, documents in own.items():
         formats.write(documents, run.given(name))
     for split, documents in (("val", splits.val), ("test", splits.test)):
         if documents and data[split] is None:
@@ -74,8 +77,8 @@ def record_start(
 def read_run_config(run: RunFolder) -> Config:
     """Read a run's settings. Documents that are kept in its folder have moved with it."""
     config = read_config(str(run.config))
-    for split in ("train", "val", "test"):
-        is_gone = not all(Path(path).exists() for path in each_path(config["data"][split]))
+    for split in ("train", "val", "test", "unlabelled"):
+        is_gone = not all(Path(path).exists() for path in each_path(config["data"].get(split)))
         if is_gone and run.given(split).exists():
             config["data"][split] = str(run.given(split).absolute())
     return config

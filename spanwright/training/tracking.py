@@ -171,7 +171,7 @@ class StageLogger(_Logger):
     LOGGER_JOIN_CHAR = "/"
 
     def __init__(self, whole: WandbLogger, stage: str) -> None:
-        super().__init__(experiment=whole.experiment, save_dir=whole.save_dir, prefix=stage)
+        super().__init__(experiment=whole.experiment, save_dir=whole.save_dir or ".", prefix=stage)
 
 
 def _without_folders(value: Any) -> Any:

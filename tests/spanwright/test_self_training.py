@@ -141,3 +141,14 @@ def test_what_cannot_work_is_refused_before_a_run_is_made(
     ):
         assert message in cli(*command, status=1).err
     assert not Path("runs").exists()
+
+
+def test_from_python_the_pool_may_be_texts_and_the_teacher_a_run(cli, encoder, corpus, trained_run):
+    texts, teacher = [document.text for document in POOL[:20]], spanwright.Run(trained_run)
+    options = {"encoder": encoder(), "max_epochs": 1, "logger": False, "val_fraction": 0.1}
+    run = spanwright.fit(train=[corpus], unlabelled=texts, teacher=teacher, **options)
+    silver = formats.read(run.path / "silver.jsonl")
+    assert len(silver) > 10 and {document.text for document in silver} <= set(texts)
+    # What only a teacher has labelled is still worth annotating.
+    assert len(spanwright.suggest(run, texts, 5)) == 5
+    cli("fit", "--run_dir", run.path, "--resume", "--trainer.max_epochs=2")

@@ -29,3 +29,5 @@ def test_each_corpus_teaches_its_own_labels_and_says_nothing_of_the_others(cli, 
     assert "Metal.jsonl, Place.jsonl" in Path("run/model/README.md").read_text().replace("\\", "")
     cli("fit", "--run_dir=run", "--resume")
     cli("export", "run", "exported")
+    pool = [document.with_spans(()) for document in (documents[0], documents[-1], unseen[0])]
+    assert [d.text for d in spanwright.suggest("run", pool, 3)] == [unseen[0].text]
