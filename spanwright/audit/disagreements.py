@@ -41,12 +41,12 @@ def find_suspects(model: Predictor, documents: Sequence[Document]) -> list[Suspe
 
 def _contradicts(suspect: Suspect) -> bool:
     """Whether the model goes against the annotations, and does not just add what they left open."""
-    if suspect.annotated:
+    if not set(suspect.annotated) <= set(suspect.suggested):
         return True
     # The model would keep the gold spans, so its own do not stand in their place.
     kept = suspect.document.spans
-    judged = judged_spans(suspect.document, [*kept, *suspect.suggested])
-    return len(judged) > len(kept)
+    added = [span for span in suspect.suggested if span not in suspect.annotated]
+    return len(judged_spans(suspect.document, [*kept, *added])) > len(kept)
 
 
 def _tagging_suspects(

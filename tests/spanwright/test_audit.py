@@ -9,7 +9,8 @@ import spanwright
 from datamodules.batching import BatchDataset
 from lightning_modules.saving.saved_model import open_model
 from spanwright.audit import judges
-from spanwright.audit.disagreements import find_suspects
+from spanwright.audit.disagreements import _contradicts, find_suspects
+from spanwright.audit.suspects import Suspect
 from standoff import Document, Span, formats
 from standoff.fingerprints import fingerprints
 from tests.saved_models import load_module
@@ -114,3 +115,11 @@ def test_folds_judge_every_document_once_with_a_model_that_has_not_seen_it(
 )
 def test_bad_options_are_explained(cli, corpus, options, message):
     assert message in cli("check", corpus, *options, status=1).err
+
+
+@pytest.mark.parametrize(("labels", "is_suspect"), [(("PER",), False), (None, True)])
+def test_a_span_around_a_gold_one_is_missing_only_if_its_label_was_annotated(labels, is_suspect):
+    ann, firm = Span(0, 3, "PER"), Span(0, 7, "ORG")
+    document = Document("1", "Ann Ltd", (ann,), annotated_labels=labels)
+    assert _contradicts(Suspect(document, 0, 7, (ann,), (ann, firm), 1.0)) == is_suspect
+    assert _contradicts(Suspect(document, 0, 7, (ann,), (firm,), 1.0))
