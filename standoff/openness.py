@@ -36,8 +36,16 @@ def was_looked_for(gold: Document, span: Span) -> bool:
     """Whether the document would list this span if it were right."""
     if gold.annotated_labels is not None and span.label not in gold.annotated_labels:
         return False
-    before = bisect_left(gold.unannotated, (span.start + 1, 0))
-    return before == 0 or gold.unannotated[before - 1][1] < span.end
+    gaps, reached = gold.unannotated, span.start
+    # Ranges with only space between them are one, as they are to training, which goes by words.
+    for at in range(max(0, bisect_left(gaps, (span.start + 1, 0)) - 1), len(gaps)):
+        start, end = gaps[at]
+        if start > reached and not gold.text[reached:start].isspace():
+            break
+        reached = max(reached, end)
+        if reached >= span.end:
+            return False
+    return True
 
 
 def with_pooled_spans(documents: Iterable[Document]) -> list[Document]:

@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import Unpack, cast
 
 from spanwright.locations import find_data
 from standoff import Document, formats, scoring
 from standoff.errors import DataError
 from standoff.formats import OutputFormat, Purpose, ReadOptions
 from standoff.scoring import MetricName, Score
-
-if TYPE_CHECKING:
-    pass
 
 Corpus = str | PathLike[str] | Iterable[Document]
 """A file or folder in any readable format, or documents."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from standoff.document import Document, Span
+from standoff.document import Document, Range, Span
 from standoff.errors import DataError
 from standoff.formats import argilla, label_studio
 from standoff.formats.shared import layouts, records, text_fields, verdicts, word_records
@@ -31,6 +31,7 @@ from standoff.formats.shared.span_fields import finite, read_ranges, read_spans
 from standoff.formats.shared.span_shapes import as_span, with_span_lists
 from standoff.formats.shared.tagging import TagReader, names_parts_of_speech
 from standoff.formats.shared.units import to_code_points
+from standoff.spans import merge_overlapping
 
 _RANGE_FIELDS = ("words", "sentences", "unannotated")
 
@@ -162,10 +163,15 @@ def _entry(
     if is_binary and isinstance(items, list):
         items, answered_no = verdicts.sort_answers(fields, items)
         labels, rejected = (), rejected + answered_no
+        if items and (view := verdicts.other_question(fields)):
+            reading.losses.note(
+                f"Answers in Prodigy's {view} interface may not be about the highlighted spans. "
+                "Those of accepted records are taken as right, with any mistakes in them."
+            )
     elif rejected and not is_annotated:
         labels, is_annotated = (), True
 
-    wrong: tuple[Span, ...] = ()
+    words: Sequence[Range] = ()
     word_field = text_fields.word_field(extra, reading)
     if layout.tags and word_field is None:
         count = len(word_records.tags(record, layout.tags[0]))
@@ -179,18 +185,33 @@ def _entry(
             document = word_records.with_tags(document, words, record, readers, reading)
         elif items:
             document = word_records.with_spans(document, words, items, layout, place, reading)
-        if rejected and layout.convention.unit == "words":
-            wrong = word_records.with_spans(document, words, rejected, layout, place, reading).spans
+        if type(extra.get("unannotated")) is list:
+            gaps = _located(extra.pop("unannotated"), document, words, record, layout, reading)
+            ranges = merge_overlapping([*document.unannotated, *((g.start, g.end) for g in gaps)])
+            document = replace(document, extra=extra, unannotated=tuple(ranges))
     else:
         document = _from_text(id, extra, items, record, layout, reading)
-    if rejected and layout.convention.unit != "words":
-        text = document.text if document.has_text else None
-        wrong = _character_spans(
-            rejected, text, fields.get(UNIT_FIELD), place, layout.convention, reading
-        )
-    if wrong or labels is not None:
+    if rejected or labels is not None:
+        wrong = _located(rejected, document, words, record, layout, reading)
         document = replace(document, annotated_labels=labels, rejected=wrong)
     return Entry(place, document if is_annotated else unannotated(document), not_gold)
+
+
+def _located(
+    items: list[Any],
+    document: Document,
+    words: Sequence[Range],
+    record: Record,
+    layout: Layout,
+    reading: Reading,
+) -> tuple[Span, ...]:
+    """Read a further list of a record, whose offsets count as those of its spans do."""
+    if not items:
+        return ()
+    if layout.convention.unit == "words":
+        return word_records.with_spans(document, words, items, layout, record.place, reading).spans
+    text, stated = document.text if document.has_text else None, record.fields.get(UNIT_FIELD)
+    return _character_spans(items, text, stated, record.place, layout.convention, reading)
 
 
 def _take_marks(extra: dict[str, Any], place: str) -> tuple[tuple[str, ...] | None, list[Any]]:

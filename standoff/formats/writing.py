@@ -203,29 +203,35 @@ def _prepared(
         if document.extra and not keep_verdicts:
             document = replace(document, extra=verdicts.without_verdict(document.extra))
         if "judgements" not in keeps:
-            document = _without_judgements(document, keeps, losses)
-        if document.is_partial and document.is_unannotated:
-            losses.add(
-                "unannotated documents that now look like ones with no spans (annotate them "
-                "before training)",
-                "unannotated" not in keeps,
-            )
-        elif (document.unannotated and "gaps" not in keeps) or (
-            document.annotated_labels is not None and not {"judgements", "partial"} & set(keeps)
-        ):
-            losses.add("partly annotated documents that now look complete (do not train on them)")
+            losses.add("rejected spans left out (JSONL keeps them)", len(document.rejected))
+            if document.is_partial:
+                document = _still_partial(document, keeps, losses)
         yield document
 
 
-def _without_judgements(document: Document, keeps: Sequence[Detail], losses: Losses) -> Document:
+def _still_partial(document: Document, keeps: Sequence[Detail], losses: Losses) -> Document:
     """Say in the format's own way, if it has one, that a document's list of spans is not whole."""
-    losses.add("rejected spans left out (JSONL keeps them)", len(document.rejected))
-    if document.annotated_labels is None or not {"gaps", "partial"} & set(keeps):
+    # Raw text gets no mark, which would stay on it after it has been annotated in the tool.
+    if document.is_unannotated and document.annotated_labels is None:
+        losses.add(
+            "unannotated documents that now look like ones with no spans (annotate them before "
+            "training)",
+            "unannotated" not in keeps,
+        )
+        return document
+    if "gaps" not in keeps and "partial" not in keeps:
+        losses.add("partly annotated documents that now look complete (do not train on them)")
         return document
     losses.add(
         "lists of annotated labels left out, so only the spans are known (JSONL keeps them)",
         bool(document.annotated_labels),
     )
-    if "gaps" in keeps:
-        return document.with_spans(document.spans, unannotated(document).unannotated)
-    return replace(document, extra={**document.extra, verdicts.PARTIAL: True})
+    if "gaps" not in keeps:
+        losses.add(
+            "lists of unannotated ranges left out, so only the spans are known (JSONL keeps them)",
+            bool(document.unannotated),
+        )
+        return replace(document, extra={**document.extra, verdicts.PARTIAL: True})
+    if document.annotated_labels is None:
+        return document
+    return document.with_spans(document.spans, unannotated(document).unannotated)

@@ -41,6 +41,42 @@ def test_marks_are_read_beside_tags(save_records):
     assert document.with_cuts(None, None) == PEOPLE
 
 
+@pytest.mark.parametrize(
+    ("fields", "options"),
+    [
+        ({"tags": ["B-PER", "-", *"OOO"], "unannotated": [[9, 22]]}, {}),
+        (
+            {"spans": [[0, 1, "PER"]], "unannotated": [[1, 2], [2, 5]]},
+            {"offsets": "words", "ends": "exclusive"},
+        ),
+    ],
+)
+def test_unannotated_ranges_are_read_beside_words(save_records, fields, options):
+    (document,) = read(save_records({"tokens": TEXT.split()} | fields), **options)
+    assert (document.spans, document.unannotated, document.extra) == ((ANN,), ((4, 8), (9, 22)), {})
+
+
+@pytest.mark.parametrize("format", ["doccano", "label-studio"])
+def test_unannotated_words_do_not_become_negatives_in_a_tool(tmp_path, format):
+    write([Document("1", TEXT, (ANN,), unannotated=((9, 22),))], tmp_path / "out", format=format)
+    (document,) = read(tmp_path / "out", format=format)
+    assert (document.spans, document.annotated_labels) == ((ANN,), ())
+
+
+@pytest.mark.parametrize(("end", "scored"), [(13, 0), (17, 0), (22, 1)])
+def test_unannotated_ranges_that_only_a_space_parts_are_one(end, scored):
+    gold = Document("1", TEXT, (ANN,), unannotated=((9, 13), (14, 17)))
+    found = gold.with_spans([Span(9, end, "LOC")])
+    assert score([gold], [found], "exact").total.predicted == scored
+
+
+@pytest.mark.parametrize(("kept", "wrong"), [("GPE", "LOC"), ("LOC", "GPE")])
+def test_a_rejection_does_not_pass_to_a_label_that_joins_it(kept, wrong):
+    spans, rejected = (replace(OSLO, label=kept),), (replace(ROME, label=wrong),)
+    document = Document("1", TEXT, spans, annotated_labels=(), rejected=rejected)
+    assert LabelMap("GPE=LOC").apply(document).rejected == ()
+
+
 def test_rejected_spans_alone_say_nothing_of_the_rest(save_records):
     (document,) = read(save_records({"text": TEXT, "rejected": [[18, 22, "LOC"]]}))
     assert (document.annotated_labels, document.rejected[0].text) == ((), "Rome")

@@ -54,6 +54,12 @@ def test_the_answers_about_a_text_become_one_document(save_records, records, exp
     assert list(map(answers, read(save_records(*records), purpose="training"))) == expected
 
 
+@pytest.mark.parametrize(("view", "is_doubted"), [("choice", True), ("ner", False)])
+def test_an_answer_to_another_question_is_pointed_out(save_records, caplog, view, is_doubted):
+    read(save_records(asked("accept", SPAN, _view_id=view)), purpose="training")
+    assert ("may not be about the highlighted spans" in caplog.text) == is_doubted
+
+
 def test_predictions_for_each_record_are_scored_once(save_records, tmp_path, caplog):
     path = save_records(asked("reject", OTHER, id="a"), asked("accept", SPAN, id="a"))
     found = (Span(0, 3, "X"), Span(4, 9, "X"), Span(4, 9, "Y"))

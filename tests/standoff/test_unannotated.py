@@ -40,9 +40,13 @@ def test_a_format_that_can_keep_it_does(tmp_path, caplog, document, format):
 
 
 @pytest.mark.parametrize(
-    ("document", "warning"), [(WHOLE, "annotate them before"), (PART, "do not train on them")]
+    ("document", "warning", "format"),
+    [
+        *((WHOLE, "annotate them before", format) for format in ("brat", "doccano", "ptc")),
+        *((PART, "do not train on them", format) for format in ("brat", "ptc")),
+        (PART, "only the spans are known", "doccano"),
+    ],
 )
-@pytest.mark.parametrize("format", ["brat", "doccano", "ptc"])
 def test_a_format_that_cannot_keep_it_warns(tmp_path, caplog, document, warning, format):
     write([document], tmp_path / "out", format=format)
     assert warning in caplog.text

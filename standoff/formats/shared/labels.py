@@ -68,7 +68,13 @@ class LabelMap:
         by_place: dict[Range, list[str]] = {}
         for span in document.rejected:
             by_place.setdefault((span.start, span.end), []).append(span.label)
-        rejected = [(*place, new) for place, labels in by_place.items() for new in kept(labels)]
+        rejected = [
+            (*place, new)
+            for place, labels in by_place.items()
+            for new in kept(labels)
+            # The rules do not show whether GPE=LOC renames or merges, but the labels read do.
+            if all(old in labels for old, to in self._seen.items() if to == new)
+        ]
         looked_for = document.annotated_labels
         return replace(
             document,

@@ -53,6 +53,11 @@ def is_binary(fields: Mapping[str, Any]) -> bool:
     return bool(view or suggested or fields.get("_is_binary") or any(map(is_refused, spans)))
 
 
+def other_question(fields: Mapping[str, Any]) -> object:
+    """Name a binary record's interface if it asks about something other than a span."""
+    return None if _view(fields) in _SPAN_VIEWS else _view(fields)
+
+
 def is_question(fields: Mapping[str, Any]) -> bool:
     """Whether the record is a binary one, or would be if it had been accepted."""
     return has_verdict(fields) and is_binary({**fields, "answer": "accept"})
