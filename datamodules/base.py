@@ -309,6 +309,11 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         return min(trainer.accumulate_grad_batches, max(1, self.step_size // trainer.world_size))
 
     def train_dataloader(self) -> DataLoader[IndexedBatch]:
+        if self.unlabelled is not None and not self._silver:
+            raise ConfigError(
+                "Only `spanwright fit` and `spanwright.fit` have unlabelled text labelled. With a "
+                "Trainer of your own, give a teacher's predictions to `provide_silver`."
+            )
         trainer, examples = self._attached_trainer(), self.corpus("train").examples
         devices = trainer.world_size
         if self.step_size != self.batch_size and not self.start.batch_size:

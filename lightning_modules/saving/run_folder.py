@@ -97,7 +97,7 @@ class RunFolder:
 
     def refuse_if_used(self) -> None:
         parts = [self.config, self.metrics, self.checkpoints, self.model]
-        parts += [self.silver, self.teacher(1).path]
+        parts += [self.silver, self.teacher(1).path, self.given("unlabelled")]
         parts += [
             place(name) for place in (self.split, self.given) for name in ("train", "val", "test")
         ]

@@ -91,12 +91,13 @@ class Stopping(Callback):
     def _note_sigterm(self, *_: Any) -> None:
         self._is_terminated = True
 
-    def _stop_if_terminated(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+    def stop_if_terminated(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        """Raise `Terminated` if any process has had SIGTERM. All of them must call this."""
         if _in_any_process(trainer, self._is_terminated)[0]:
             raise Terminated
 
     on_validation_start = on_test_start = _listen  # type: ignore[assignment]
-    on_validation_batch_end = on_test_batch_end = _stop_if_terminated
+    on_validation_batch_end = on_test_batch_end = stop_if_terminated
 
 
 def _in_any_process(trainer: Trainer, *conditions: bool) -> list[bool]:

@@ -143,9 +143,17 @@ def fit(
             options["data.unlabelled"] = unlabelled
         elif unlabelled is not None:
             texts = [d.with_id(str(at)) for at, d in enumerate(to_documents(unlabelled), start=1)]
+            if texts and all(os.path.isfile(d.text) for d in texts):  # noqa: PTH113
+                raise ConfigError(
+                    "unlabelled is a list of files, whose names would be taken for the text. Give "
+                    "one file or folder, or the texts themselves."
+                )
         if teacher is not None:
-            teachers = [teacher] if isinstance(teacher, Run | str | PathLike) else teacher
+            is_several = isinstance(teacher, Iterable) and not isinstance(teacher, str)
+            teachers = cast(Iterable[Teacher], teacher if is_several else [teacher])
             options["teacher"] = [own.path if isinstance(own, Run) else own for own in teachers]
+            if not all(map(_is_path, options["teacher"])):
+                raise ConfigError("teacher takes runs, or the paths of models, not loaded ones.")
         asked = Options(list(map(str, configs)), values=options)
         folder = Path(run_dir) if run_dir else None
         return Run(fitting.fit(asked, folder, resume=resume, documents=documents, pool=texts).path)

@@ -11,7 +11,14 @@ from lightning_modules.tasks import find_class
 from spanwright.locations import INSTALLED_IN
 from spanwright.training.config_files import Config
 
-_FOLDERS = ("standoff", "postprocess", "datamodules", "lightning_modules", "spanwright/training")
+_FOLDERS = (
+    "standoff",
+    "postprocess",
+    "datamodules",
+    "lightning_modules",
+    "spanwright/training",
+    "spanwright/selftraining",
+)
 
 
 def code_version(settings: Config) -> str:

@@ -15,15 +15,16 @@ from lightning_modules.base import SpanModule
 from lightning_modules.saving.run_folder import RunFolder
 from lightning_modules.saving.saved_model import open_model
 from lightning_modules.tasks import find_class
-from lightning_modules.training.preparation import check_source, learn
+from lightning_modules.training.preparation import check_source, learn, refuse_leak
 from spanwright.experiments.definition import Experiment, Variant
 from spanwright.experiments.store import Run
+from spanwright.selftraining.planning import check_options
 from spanwright.training.adapting import adapt
 from spanwright.training.config_files import Config, is_task, merge, read_config, stack
 from spanwright.training.options import Options
 from spanwright.training.resolving import Setup
 from spanwright.training.trainer import quiet_libraries
-from standoff.errors import ConfigError, SpanwrightError
+from standoff.errors import ConfigError, DataError, SpanwrightError
 from standoff.files import checksum
 from standoff.fingerprints import fingerprints
 
@@ -115,6 +116,7 @@ class Planner:
             stack([*configs, *variant.changes, *overlays], default), own
         )
         data = self._checked_data(setup, settings, variant)
+        self._check_teaching(setup, data.splits)
         seen = data.training_texts
         if settings["trainer"]["num_nodes"] != 1:
             raise ConfigError("Each of an experiment's runs takes one node.")
@@ -167,6 +169,15 @@ class Planner:
                 adapt(self._setups[key], given)
         setup = self._setups[key]
         return setup, {**setup.settings, **({"rules": rules} if has_own_rules else {})}
+
+    def _check_teaching(self, setup: Setup, splits: Splits | None) -> None:
+        check_options(setup)
+        if not (self.needs_data and splits):
+            return
+        if (pool := setup.settings["data"]["unlabelled"]) and not Path(pool).exists():
+            raise DataError(f"{pool}: no such file or folder. Correct data.unlabelled.")
+        for name in setup.settings["teacher"]:
+            refuse_leak(open_model(name), splits)
 
     def _read(self, data: SpanDataModule[Any, Any]) -> _Data:
         missing = [path for own in data.paths.values() for path in own if not Path(path).exists()]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, cast
@@ -10,9 +9,11 @@ from typing import Any, cast
 import torch.distributed
 from pytorch_lightning import Callback, LightningModule, Trainer
 
+from datamodules.encoding.sentences import SentenceFeaturizer
 from lightning_modules.base import SpanModule
 from spanwright.inference.ensemble import Ensemble
 from spanwright.inference.model import Model
+from spanwright.selftraining.silver import as_silver
 from standoff import Document, formats
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ class Labelling(Callback):
     """Gives the data module its silver documents, once the trainer has started the processes.
 
     Args:
-        texts: What the teachers label. Each process takes a share.
+        texts: What the teachers label. Each process takes a share of the first one's.
         file: Where the result is kept, so that a resumed run needs neither pool nor teachers.
     """
 
@@ -31,7 +32,8 @@ class Labelling(Callback):
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         student = cast(SpanModule[Any, Any], module)
-        share = self._label(self.texts[trainer.global_rank :: trainer.world_size], trainer)
+        texts = trainer.strategy.broadcast(self.texts)
+        share = self._label(texts[trainer.global_rank :: trainer.world_size], student)
         shares = [share] * trainer.world_size
         if trainer.world_size > 1:
             torch.distributed.all_gather_object(shares, share)
@@ -46,8 +48,9 @@ class Labelling(Callback):
         for tracker in trainer.loggers:
             tracker.log_metrics({"silver/words": words, "silver/spans": spans}, step=0)
 
-    def _label(self, texts: Sequence[Document], trainer: Trainer) -> list[Document]:
-        teacher = Model([Ensemble.load(self.teachers, str(trainer.strategy.root_device), None)])
-        found = teacher.predict(texts, progress=trainer.is_global_zero)
-        # A teacher says nothing against the labels that it does not know.
-        return [replace(document, annotated_labels=tuple(teacher.labels)) for document in found]
+    def _label(self, texts: Sequence[Document], student: SpanModule[Any, Any]) -> list[Document]:
+        trainer, featurizer = student.trainer, student.featurizer
+        assert isinstance(featurizer, SentenceFeaturizer), "see check_options"
+        teacher = Ensemble.load(self.teachers, str(trainer.strategy.root_device), None)
+        found = Model([teacher]).predict(texts, progress=trainer.is_global_zero)
+        return as_silver(found, teacher.finisher.labels, featurizer, student.data.splits().train)

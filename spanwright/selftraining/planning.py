@@ -2,16 +2,19 @@
 
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from datamodules.encoding.sentences import SentenceFeaturizer
-from lightning_modules.saving.saved_model import open_model
+from datamodules.splits import Splits
 from lightning_modules.training.preparation import refuse_leak
+from spanwright.inference.ensemble import Ensemble
 from spanwright.selftraining.pool import draw
+from spanwright.selftraining.silver import wanted_labels
 from spanwright.training.resolving import Setup
-from standoff import UNTYPED, Document, formats
-from standoff.errors import ConfigError, ModelError
+from standoff import Document, formats
+from standoff.errors import ConfigError, DataError, ModelError
+from standoff.formats.shared.options import flag
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +27,7 @@ class Lesson:
     """The text that is to be labelled, and by whom.
 
     Attributes:
+        texts: Only those of the first process count.
         teachers: The models that the user has named. With none, the run trains its own.
         seen_texts: Fingerprints of what those were trained on.
     """
@@ -56,25 +60,36 @@ def plan_lesson(setup: Setup) -> Lesson:
     assert data.unlabelled is not None and isinstance(featurizer, SentenceFeaturizer), (
         "see check_options"
     )
-    seen: set[str] = set()
-    for path in setup.settings["teacher"]:
-        teacher = open_model(path)
-        if not teacher.description.featurizer_class.kind.finds_spans:
-            raise ModelError(f"--teacher takes taggers and finders, but {path} is a classifier.")
-        if featurizer.labels != [UNTYPED]:
-            _compare_labels(path, set(teacher.description.spec.learned.labels), featurizer.labels)
-        seen |= refuse_leak(teacher, data.splits())
-    splits = data.splits()
+    teachers, splits = setup.settings["teacher"], data.splits()
+    seen = _check_teachers(teachers, featurizer.labels, splits) if teachers else set()
     gold = sum(len(document.text) for document in splits.train)
     wanted = min(_MOST_CHARACTERS, math.ceil(data.silver_ratio * gold * _epochs(setup)))
     pool: Iterable[Document]
     if isinstance(name := data.unlabelled, str):
-        format, encoding = data.unlabelled_format, data.reading["encoding"]
-        pool = formats.stream(name, purpose="input", format=format, encoding=encoding)
+        pool = _read_pool(name, data.unlabelled_format, data.reading["encoding"])
     else:
         pool, name = name, "the unlabelled documents"
-    texts = draw(pool, wanted, splits, featurizer.segment, name)
-    return Lesson(texts, setup.settings["teacher"], seen)
+    return Lesson(draw(pool, wanted, splits, featurizer.segment, name), teachers, seen)
+
+
+def _check_teachers(names: list[str], labels: list[str], splits: Splits) -> set[str]:
+    """Refuse models that cannot teach this run. Return the fingerprints of their texts."""
+    ensemble = Ensemble.load(names, "cpu", None)
+    if not ensemble.finisher.kind.finds_spans:
+        raise ModelError(f"--teacher takes taggers and finders, but {names[0]} is a classifier.")
+    theirs = set(ensemble.finisher.labels)
+    _compare_labels(names[0], theirs, sorted(wanted_labels(theirs, labels, splits.train)))
+    return {text for source in ensemble.sources for text in refuse_leak(source, splits)}
+
+
+def _read_pool(path: str, format: formats.Format | None, encoding: str) -> Iterator[Document]:
+    try:
+        yield from formats.stream(path, purpose="input", format=format, encoding=encoding)
+    except DataError as error:
+        # The readers' advice names options that describe only the annotated data.
+        message = str(error).replace(flag("format"), "--data.unlabelled_format")
+        convert = "`spanwright convert --text_column`, whose output is then the pool"
+        raise DataError(message.replace(flag("text_column"), convert)) from error
 
 
 def _epochs(setup: Setup) -> int:

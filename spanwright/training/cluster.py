@@ -58,22 +58,29 @@ def check_processes(trainer: Trainer) -> None:
 @contextmanager
 def ending_together(trainer: Trainer) -> Iterator[None]:
     """See that no process is left waiting in a collective, with its card, when another fails."""
-    environment = _environment(trainer)
-    if isinstance(environment, LightningEnvironment) and trainer.local_rank:
+    if is_child_process(trainer):
         threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    environment, launcher = _environment(trainer), trainer.strategy.launcher
+    is_first = trainer.is_global_zero
+    del trainer  # A teacher's processes outlast it, but its model and optimizer should not.
     try:
         yield
     except Terminated:
         # A failing status elsewhere would have the first process killed while it tidies up.
-        raise SystemExit(128 + signal.SIGTERM if trainer.is_global_zero else 0) from None
+        raise SystemExit(128 + signal.SIGTERM if is_first else 0) from None
     except Exception:
         if isinstance(environment, SLURMEnvironment) and shutil.which("scancel"):
             # At exit, once the error has been printed.
             step = f"{os.environ['SLURM_JOB_ID']}.{os.environ['SLURM_STEP_ID']}"
             atexit.register(subprocess.run, ["scancel", "--signal=KILL", step])
-        elif trainer.strategy.launcher:
-            atexit.register(trainer.strategy.launcher.kill, signal.SIGKILL)
+        elif launcher:
+            atexit.register(launcher.kill, signal.SIGKILL)
         raise
+
+
+def is_child_process(trainer: Trainer) -> bool:
+    """Whether Lightning has started this process from another, which is now waiting for it."""
+    return isinstance(_environment(trainer), LightningEnvironment) and trainer.local_rank > 0
 
 
 def is_first_process() -> bool:

@@ -113,12 +113,14 @@ def evaluate(
 
     # Only the run's own test belongs beside its curves; any other would overwrite that figure.
     free = {"trainer", "wandb", "data.eval_batch_size", *(f"data.{name}" for name in DATA_PATHS)}
+    # A checkpoint has only a model's name, which resolves to any folder here that is called so.
+    changed = differences(without_folders(base), without_folders(setup.settings), free)
     is_own_test = (
         command == "test"
         and checkpoint.resolve() == run.best.resolve()
         and evaluation.is_whole
         and data_hash(documents) == _recorded_hash(record, home, split)
-        and not (model.finisher.min_score or differences(base, setup.settings, free))
+        and not (model.finisher.min_score or changed)
     )
     if is_own_test and holds_weights(run.model, content.weights):
         add_test_scores(run.model, evaluation.score.to_json(), setup.settings["data"]["test"])

@@ -12,11 +12,11 @@ from datamodules.reading import Split
 from lightning_modules.saving.run_folder import RunFolder
 from lightning_modules.saving.saved_model import open_model
 from postprocess.kinds import CLASSIFIER, FINDER
-from spanwright.selftraining.planning import check_options, plan_lesson
+from spanwright.selftraining.planning import Lesson, check_options, plan_lesson
 from spanwright.selftraining.teachers import teacher_setups, train_teachers
 from spanwright.training import resuming, run_files
 from spanwright.training.adapting import adapt, keep_choices
-from spanwright.training.cluster import ending_together
+from spanwright.training.cluster import ending_together, is_child_process
 from spanwright.training.config_files import Config, read_config
 from spanwright.training.options import Options
 from spanwright.training.resolving import Setup
@@ -51,9 +51,7 @@ def fit(
         documents: Splits to use in place of files. They are kept in the run's folder.
         pool: Unlabelled documents, likewise.
     """
-    setup, run, resumes = plan(options, run_dir, resume=resume, documents=documents)
-    if pool is not None:
-        setup.datamodule.unlabelled = pool
+    setup, run, resumes = plan(options, run_dir, resume=resume, documents=documents, pool=pool)
     check_options(setup)
     resumed = run if resumes else None
     # Before the trainer takes the objects that the user has given, which they copy.
@@ -75,8 +73,11 @@ def fit(
                 _restore_model(resumed, setup, trainer)
                 return resumed
         stage = Stage(setup, trainer, resumed)
-        needs_silver = setup.datamodule.unlabelled is not None and not stage.silver
-        lesson = plan_lesson(setup) if needs_silver else None
+        lesson = None
+        if setup.datamodule.unlabelled is not None and not stage.silver:
+            # Its parent has read the pool, which may have been a pipe or have taken hours.
+            is_child = is_child_process(trainer)
+            lesson = Lesson([], setup.settings["teacher"]) if is_child else plan_lesson(setup)
 
         # Only now that the input has proved good is anything written, and only by one process.
         if trainer.is_global_zero:
@@ -107,6 +108,7 @@ def plan(
     *,
     resume: bool,
     documents: Mapping[Split, list[Document]] | None = None,
+    pool: list[Document] | None = None,
 ) -> tuple[Setup, RunFolder | None, bool]:
     """Return the setup, its folder unless one is yet to be chosen, and whether it resumes a run."""
     run = RunFolder(run_dir.expanduser()) if run_dir else None
@@ -116,6 +118,8 @@ def plan(
     setup = Setup("fit", options.stacked(saved), options) if saved else _new_setup(options)
     for split, given in (documents or {}).items():
         setup.datamodule.provide(split, setup.datamodule.relabelled(given))
+    if pool is not None:
+        setup.datamodule.unlabelled = pool
     if setup.model.settings.init_from:
         _inherit(setup, options, saved)
     if run and saved:

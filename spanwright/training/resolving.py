@@ -15,6 +15,7 @@ import yaml
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 
 from datamodules.base import SpanDataModule
+from datamodules.reading import each_path
 from lightning_modules.base import SpanModule
 from lightning_modules.tasks import import_class, name_of
 from postprocess.rules.terms import change_files
@@ -68,6 +69,8 @@ class Setup(LightningCLI):
             **config,
             **{key: dict(config.get(key, {})) for key in ("model", "data")},
         }
+        if "teacher" in config:
+            self._file_config["teacher"] = each_path(config["teacher"])
         paths = {}
         for section in ("model", "data"):
             from_file = self._file_config[section].pop("class_path", None)

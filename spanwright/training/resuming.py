@@ -47,9 +47,10 @@ def check_settings(run: RunFolder, saved: Config, setup: Setup) -> None:
     runtime = {f"model.{name}" for name in setup.model.settings.names(Role.RUNTIME)}
     changed = differences(saved, setup.settings, _FREE | runtime)
     # These may move, but neither come nor go.
-    before, now = flatten(saved), flatten(setup.settings)
-    for option in ("data.unlabelled", "teacher"):
-        if bool(before.get(option)) != bool(now[option]):
+    before = flatten(saved)
+    now = {"data.unlabelled": setup.datamodule.unlabelled, "teacher": setup.settings["teacher"]}
+    for option, value in now.items():
+        if bool(before.get(option)) != bool(value):
             changed.append(f"--{option} was {'given' if before.get(option) else 'not given'}")
     if changed:
         raise ConfigError(
@@ -97,7 +98,7 @@ def silver(run: RunFolder, setup: Setup) -> list[Document]:
     """Return what the run's teacher has labelled, which is nothing until it has done it all."""
     if run.silver.exists():
         return formats.read(run.silver)
-    if setup.settings["data"]["unlabelled"] and run.last.exists():
+    if setup.datamodule.unlabelled and run.last.exists():
         raise ConfigError(
             f"{run.silver} is missing, and the run was trained on it so far. Restore it, or start "
             "a new run."

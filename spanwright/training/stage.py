@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -81,11 +83,15 @@ class Stage:
         if lesson and not self.silver:
             callbacks.append(Labelling(lesson.teachers, lesson.texts, run.silver))
         stopping = self._equip(callbacks, run, whole.seconds_left)
+        is_last, resume = run == whole.run, resuming.resume_command(whole.run)
         if whole.tracker:
-            is_last = run == whole.run
             own = whole.tracker if is_last else StageLogger(whole.tracker, run.path.name)
             trainer.loggers.append(own)
-        self._fit(run.last if self._step else None, resuming.resume_command(whole.run))
+        with _saying_how_to_resume(resume):
+            self._fit(run.last if self._step else None)
+            if not is_last:
+                # A SIGTERM that came during the last step would be forgotten, and the run go on.
+                stopping.stop_if_terminated(trainer)
         self.is_cut_short = stopping.has_cut_short
         whole.seconds_left -= time.monotonic() - started
         if trainer.is_global_zero:
@@ -110,19 +116,24 @@ class Stage:
 
     @without_cudnn_attention()
     @refusing_options()
-    def _fit(self, checkpoint: Path | None, resume: str) -> None:
+    def _fit(self, checkpoint: Path | None) -> None:
         trainer, setup = self.trainer, self.setup
         device = describe(trainer.strategy.root_device)
         logger.info("Training on %d x %s, in %s.", trainer.world_size, device, trainer.precision)
-        try:
-            trainer.fit(setup.model, setup.datamodule, ckpt_path=checkpoint, weights_only=True)
-        except torch.OutOfMemoryError as error:
-            raise SpanwrightError(
-                f"The GPU is out of memory. Continue with: {resume} "
-                "--model.gradient_checkpointing true --trainer.accumulate_grad_batches 4"
-            ) from error
-        except SystemExit as stop:
-            logger.warning("Stopped. Continue with: %s", resume)
-            if isinstance(stop, Terminated):
-                raise
-            raise KeyboardInterrupt from None  # Lightning turns that into an exit.
+        trainer.fit(setup.model, setup.datamodule, ckpt_path=checkpoint, weights_only=True)
+
+
+@contextmanager
+def _saying_how_to_resume(command: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise SpanwrightError(
+            f"The GPU is out of memory. Continue with: {command} "
+            "--model.gradient_checkpointing true --trainer.accumulate_grad_batches 4"
+        ) from error
+    except SystemExit as stop:
+        logger.warning("Stopped. Continue with: %s", command)
+        if isinstance(stop, Terminated):
+            raise
+        raise KeyboardInterrupt from None  # Lightning turns that into an exit.

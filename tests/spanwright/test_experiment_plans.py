@@ -140,6 +140,8 @@ def test_a_runs_folder_follows_its_settings_data_and_encoder_but_not_their_paths
         ("variants:\n  a:\n  b: {base: classifier, threshold: 0.3}", "Only finders"),
         ("split: val\nvariants:\n  a: {data.val_fraction: 0}", "no validation data"),
         ("variants:\n  a:\n  b: {data.val: absent.jsonl}", "no such file"),
+        ("variants:\n  a:\n  b: {data.unlabelled: absent.txt}", "Correct data.unlabelled"),
+        ("variants:\n  a:\n  b: {teacher: runs/a}", "needs text to label"),
         ("variants:\n  a:\n  b: {model.encoder: ./absent}", "cannot be loaded"),
         ("variants:\n  a: {start_from: b}\n  b:", "before it"),
         ("variants:\n  a:\n  b: {start_from: a, model.head: dense}", "keeps that model's head"),

@@ -1,14 +1,18 @@
 """`fit --data.unlabelled`, with a teacher of its own or with given ones."""
 
 import shutil
+import signal
 import subprocess
+import weakref
 from pathlib import Path
 
 import pytest
 
 import spanwright
+from lightning_modules import SequenceTagger
 from lightning_modules.saving.checkpoint import read_checkpoint
 from standoff import Document, formats
+from standoff.errors import ConfigError
 from tests.offline_wandb import read_runs
 from tests.runs import assert_same_weights, column, kill_training, results, weights
 from tests.toy_corpus import found, make_documents
@@ -74,6 +78,17 @@ def test_time_that_runs_out_in_the_teacher_leaves_a_run_to_resume(cli, arguments
     assert not Path("run/silver.jsonl").exists()
 
 
+def test_sigterm_after_the_teachers_last_step_stops_the_run(cli, arguments, monkeypatch):
+    monkeypatch.setattr(
+        SequenceTagger, "on_train_end", lambda _: signal.raise_signal(signal.SIGTERM)
+    )
+    with pytest.raises(SystemExit, match="143"):
+        cli(*arguments, "--run_dir=run", "--trainer.max_epochs=1")
+    assert not Path("run/silver.jsonl").exists()
+    monkeypatch.setattr(SequenceTagger, "on_train_end", lambda _: None)
+    assert "Model: run/model" in cli("fit", "--run_dir=run", "--resume").out
+
+
 @pytest.mark.parametrize("task", ["tagger", "nested"])
 def test_a_student_learns_from_given_teachers_what_its_own_data_lacks(
     cli, task, toy_options, pool, trained_run
@@ -91,8 +106,18 @@ def test_a_student_learns_from_given_teachers_what_its_own_data_lacks(
     assert str(trained_run) not in str(read_checkpoint(Path("run/checkpoints/best.ckpt")).record)
 
 
-def test_each_round_is_taught_by_the_one_before(cli, arguments):
+def test_each_round_is_taught_by_the_one_before_whose_memory_is_freed(cli, arguments, monkeypatch):
+    optimizers, alive, configure = [], [], SequenceTagger.configure_optimizers
+
+    def counting(module):
+        alive.append(sum(earlier() is not None for earlier in optimizers))
+        made = configure(module)
+        optimizers.append(weakref.ref(made["optimizer"]))
+        return made
+
+    monkeypatch.setattr(SequenceTagger, "configure_optimizers", counting)
     cli(*arguments, "--rounds=2", "--run_dir=run")
+    assert alive == [0, 0, 0]
     for teacher, student in (("run/teacher", "run/teacher-2"), ("run/teacher-2", "run")):
         silver = formats.read(f"{student}/silver.jsonl")
         assert [d.spans for d in spanwright.load(teacher).predict(silver)] == [
@@ -100,8 +125,9 @@ def test_each_round_is_taught_by_the_one_before(cli, arguments):
         ]
 
 
-def test_two_processes_share_the_labelling_and_the_run(cli, command, arguments, taught_run):
-    subprocess.run([*command, *arguments, "--trainer.devices=2"], check=True, timeout=300)
+def test_two_processes_share_the_labelling_of_a_pipe(cli, command, arguments, pool, taught_run):
+    piped = ("--data.unlabelled=/dev/stdin", "--trainer.devices=2")
+    subprocess.run([*command, *arguments, *piped], input=pool.read_bytes(), check=True, timeout=300)
     ours, theirs = (formats.read(run / "silver.jsonl") for run in (Path("runs/tagger"), taught_run))
     assert [d.text for d in ours] == [d.text for d in theirs]
     assert list(map(found, ours)) == list(
@@ -117,10 +143,15 @@ def test_held_out_text_is_never_trained_on_and_other_scored_text_is_named(
     texts = [d.text.upper() for d in formats.read(corpus)] + [d.text for d in POOL[:30]]
     Path("mixed.txt").write_text("\n".join(texts))
     mixed = ("--data.unlabelled=mixed.txt", "--data.unlabelled_format=lines")
-    result = cli(*arguments, *mixed, "--teacher", trained_run, "--run_dir=run")
+    Path("large").symlink_to(trained_run)
+    Path("taught.yaml").write_text("teacher: large")
+    result = cli(*arguments, *mixed, "--config=taught.yaml", "--run_dir=run")
     assert "sentence(s) that are in the validation or test data" in result.err
     silver = {d.text for d in formats.read("run/silver.jsonl")}
     assert 20 < len(silver) <= 30 and silver <= {d.text for d in POOL}
+    card = Path("run/model/README.md").read_text()
+    cli("test", "--ckpt_path=run/checkpoints/best.ckpt")
+    assert len(Path("run/model/README.md").read_text()) > len(card)
     formats.write(POOL[:30], "pool-gold.jsonl")
     result = cli("test", "--ckpt_path=run/checkpoints/best.ckpt", "--data.test=pool-gold.jsonl")
     assert "were among the model's unlabelled training text" in result.err
@@ -130,7 +161,10 @@ def test_held_out_text_is_never_trained_on_and_other_scored_text_is_named(
 def test_what_cannot_work_is_refused_before_a_run_is_made(
     cli, arguments, fit_arguments, classifier_arguments, pool, corpus, trained_run, classifier_run
 ):
+    Path("pool.dat").write_text("we sold tin.")
     for command, message in (
+        ([*arguments, "--data.unlabelled=pool.dat"], "with --data.unlabelled_format."),
+        ([*arguments, "--teacher", trained_run, classifier_run], "make no ensemble"),
         ([*fit_arguments, "--teacher", trained_run], "needs text to label"),
         ([*classifier_arguments, "--data.unlabelled", pool], "for taggers and finders"),
         ([*arguments, "--teacher", classifier_run], "is a classifier"),
@@ -152,3 +186,19 @@ def test_from_python_the_pool_may_be_texts_and_the_teacher_a_run(cli, encoder, c
     # What only a teacher has labelled is still worth annotating.
     assert len(spanwright.suggest(run, texts, 5)) == 5
     cli("fit", "--run_dir", run.path, "--resume", "--trainer.max_epochs=2")
+
+
+def test_from_python_a_misplaced_pool_or_teacher_is_refused(cli, corpus, pool, run_copy):
+    for given, message in (
+        ({"unlabelled": ["we sold tin."], "run_dir": run_copy, "resume": True}, "was not given"),
+        ({"unlabelled": [str(pool)]}, "list of files"),
+        ({"unlabelled": pool, "teacher": spanwright.load(run_copy)}, "not loaded ones"),
+    ):
+        with pytest.raises(ConfigError, match=message):
+            spanwright.fit(train=corpus, **given)
+
+
+def test_a_teacher_with_labels_teaches_data_without(cli, arguments, trained_run):
+    options = ("--data.labels=*=SPAN", "--teacher", trained_run, "--trainer.max_epochs=1")
+    cli(*arguments, *options, "--run_dir=run")
+    assert {s.label for d in formats.read("run/silver.jsonl") for s in d.spans} == {"SPAN"}

@@ -42,8 +42,9 @@ def test_a_failure_in_one_task_ends_the_others_once_it_is_printed(step, tmp_path
     monkeypatch.setenv("PATH", str(tmp_path))
     at_exit = []
     monkeypatch.setattr(cluster, "atexit", SimpleNamespace(register=lambda *c: at_exit.append(c)))
-    strategy = SimpleNamespace(cluster_environment=cluster.slurm_environment(3, 1))
-    with pytest.raises(OSError), cluster.ending_together(SimpleNamespace(strategy=strategy)):
+    strategy = SimpleNamespace(cluster_environment=cluster.slurm_environment(3, 1), launcher=None)
+    trainer = SimpleNamespace(strategy=strategy, is_global_zero=True)
+    with pytest.raises(OSError), cluster.ending_together(trainer):
         raise OSError("No space left on device")
     assert not Path("cancelled").exists()
     ((function, *arguments),) = at_exit
