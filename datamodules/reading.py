@@ -39,7 +39,9 @@ def read_splits(
     )
     by_split: dict[Split, dict[str, list[Document]]] = {split: {} for split in paths}
     for (split, path), documents in zip(files, corpora, strict=True):
-        if not _labels(documents):
+        # Rejections alone teach something, beside another corpus.
+        only_rejects = len(paths[split]) > 1 and any(d.rejected for d in documents)
+        if not (_labels(documents) or only_rejects):
             raise DataError(
                 f"{path}: {len(documents)} document(s) and no labelled spans. --data.{split} "
                 "needs annotated text; if this is, name its format with --data.format or its "

@@ -139,7 +139,7 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
         changes: Counter[str] = Counter()
         gold: list[Gold | None] = []
         unknown: list[Unknown | None] = []
-        known = segmented if purpose == "prediction" else self._with_known_labels(segmented)
+        known = segmented if purpose == "prediction" else self.with_known_labels(segmented)
         for document, sentences in zip(known, by_document, strict=True):
             if purpose == "prediction":
                 gold += [None] * len(sentences)
@@ -193,7 +193,8 @@ class SentenceFeaturizer(Featurizer[SettingsT, LearnedT], Generic[SettingsT, Lea
             batch |= self.collate_unknown(examples, batch)
         return batch
 
-    def _with_known_labels(self, documents: Sequence[Document]) -> list[Document]:
+    def with_known_labels(self, documents: Sequence[Document]) -> list[Document]:
+        """Keep the spans that the model has a label for. An untyped one has one for all."""
         if not self.settings.typed:
             types = {span.label for document in documents for span in document.spans}
             types.update(*(document.annotated_labels or () for document in documents))

@@ -19,7 +19,10 @@ from standoff.fingerprints import fingerprint, fingerprints
 logger = logging.getLogger(__name__)
 
 _FOLD = {
-    "data": {"val": None, "test": None, "test_fraction": 0, "labels": None},
+    "data": {"val": None, "test": None, "test_fraction": 0, "labels": None, "unlabelled": None},
+    # A teacher may have seen the fold that is judged.
+    "teacher": [],
+    "rounds": 1,
     "checkpoint_every": 0,
     "rules": [],
     # DDP would start this whole command again in each of its processes.

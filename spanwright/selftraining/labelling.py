@@ -13,6 +13,7 @@ from datamodules.encoding.sentences import SentenceFeaturizer
 from lightning_modules.base import SpanModule
 from spanwright.inference.ensemble import Ensemble
 from spanwright.inference.model import Model
+from spanwright.selftraining.consistency import made_consistent
 from spanwright.selftraining.silver import as_silver
 from standoff import Document, formats
 
@@ -32,12 +33,19 @@ class Labelling(Callback):
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         student = cast(SpanModule[Any, Any], module)
-        texts = trainer.strategy.broadcast(self.texts)
-        share = self._label(texts[trainer.global_rank :: trainer.world_size], student)
+        featurizer, gold = student.featurizer, student.data.splits().train
+        assert isinstance(featurizer, SentenceFeaturizer), "see check_options"
+        texts = trainer.strategy.broadcast(self.texts)[trainer.global_rank :: trainer.world_size]
+        teacher = Ensemble.load(self.teachers, str(trainer.strategy.root_device), None)
+        found = Model([teacher]).predict(texts, progress=trainer.is_global_zero)
+        share = as_silver(found, teacher.finisher.labels, featurizer, gold)
         shares = [share] * trainer.world_size
         if trainer.world_size > 1:
             torch.distributed.all_gather_object(shares, share)
         silver = list(filter(None, chain.from_iterable(zip_longest(*shares))))
+        # As the student sees them: cut into its words and, if it is untyped, with no labels.
+        gold = featurizer.with_known_labels(list(map(featurizer.segment, gold)))
+        silver = made_consistent(silver, gold, nests=featurizer.kind.nests)
         student.data.provide_silver(silver)
         if not trainer.is_global_zero:
             return
@@ -47,10 +55,3 @@ class Labelling(Callback):
         logger.info("The teacher marked %s spans in %s words.", f"{spans:,}", f"{words:,}")
         for tracker in trainer.loggers:
             tracker.log_metrics({"silver/words": words, "silver/spans": spans}, step=0)
-
-    def _label(self, texts: Sequence[Document], student: SpanModule[Any, Any]) -> list[Document]:
-        trainer, featurizer = student.trainer, student.featurizer
-        assert isinstance(featurizer, SentenceFeaturizer), "see check_options"
-        teacher = Ensemble.load(self.teachers, str(trainer.strategy.root_device), None)
-        found = Model([teacher]).predict(texts, progress=trainer.is_global_zero)
-        return as_silver(found, teacher.finisher.labels, featurizer, student.data.splits().train)
