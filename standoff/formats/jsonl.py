@@ -164,6 +164,13 @@ def _entry(
         items, answered_no = verdicts.sort_answers(fields, items)
         labels, rejected = (), rejected + answered_no
         if items and (view := verdicts.other_question(fields)):
+            if reading.purpose == "training":
+                raise DataError(
+                    f"{place}: the answer in Prodigy's {view} interface is not about the "
+                    "highlighted span, which nobody may have checked. Judge the spans, as with "
+                    "ner.correct. If they are right, `spanwright convert` the file to JSONL and "
+                    "train on that."
+                )
             reading.losses.note(
                 f"Answers in Prodigy's {view} interface may not be about the highlighted spans. "
                 "Those of accepted records are taken as right, with any mistakes in them."

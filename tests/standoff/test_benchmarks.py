@@ -75,8 +75,8 @@ def test_a_treebanks_text_is_the_one_in_its_comments(data):
     assert [text.split() for text in built] == [text.split() for text in stated]
 
 
-def test_accepted_suggestions_are_not_trained_on(data):
-    with pytest.raises(DataError, match="only a suggested span"):
+def test_the_unjudged_spans_of_an_entity_linking_export_are_not_trained_on(data):
+    with pytest.raises(DataError, match="not about the highlighted span"):
         read(data / "exports/prodigy.jsonl", purpose="training")
 
 

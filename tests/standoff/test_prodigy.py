@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from standoff import Span
+from standoff.errors import DataError
 from standoff.formats import convert, read, write
 from standoff.scoring import score_files
 
@@ -27,9 +28,7 @@ def test_whole_annotations_are_trained_on(save_records, marked, record):
     assert marked(read(save_records(record), purpose="training")) == [[("Ice", "X")]]
 
 
-@pytest.mark.parametrize(
-    "fields", [{"_view_id": "ner"}, {"_view_id": "choice"}, {"spans": [SPAN | {"rank": 0}]}]
-)
+@pytest.mark.parametrize("fields", [{"_view_id": "ner"}, {"spans": [SPAN | {"rank": 0}]}])
 def test_a_judged_suggestion_says_nothing_of_the_rest(save_records, fields):
     (document,) = read(save_records(ACCEPTED | fields), purpose="training")
     assert (answers(document), document.annotated_labels) == ([["Ice"], []], ())
@@ -56,8 +55,17 @@ def test_the_answers_about_a_text_become_one_document(save_records, records, exp
 
 @pytest.mark.parametrize(("view", "is_doubted"), [("choice", True), ("ner", False)])
 def test_an_answer_to_another_question_is_pointed_out(save_records, caplog, view, is_doubted):
-    read(save_records(asked("accept", SPAN, _view_id=view)), purpose="training")
+    read(save_records(asked("accept", SPAN, _view_id=view)))
     assert ("may not be about the highlighted spans" in caplog.text) == is_doubted
+
+
+def test_spans_that_no_answer_is_about_are_trained_on_only_once_converted(save_records, tmp_path):
+    path = save_records(asked("accept", SPAN, _view_id="choice"))
+    with pytest.raises(DataError, match="not about the highlighted span"):
+        read(path, purpose="training")
+    write(read(path), tmp_path / "checked.jsonl")
+    (document,) = read(tmp_path / "checked.jsonl", purpose="training")
+    assert (answers(document), document.annotated_labels) == ([["Ice"], []], ())
 
 
 def test_predictions_for_each_record_are_scored_once(save_records, tmp_path, caplog):
