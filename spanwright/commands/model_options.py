@@ -2,16 +2,52 @@
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+import spanwright
 from spanwright.commands.importing import add_import_option
+
+if TYPE_CHECKING:
+    from spanwright.inference.model import Model
 
 # What transformers keeps in the folder of a token-classification model.
 _TRANSFORMERS_FILES = (
     *("config.json", "*.safetensors*", "pytorch_model*", "README.md"),
     *("tokenizer*", "*_tokens*.json", "vocab.*", "merges.txt", "*.model", "bpe.codes"),
 )
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """What those options say, before any model is loaded."""
+
+    model: str
+    ensemble: Sequence[str]
+    combine: Literal["union", "vote"] | None
+    classifier: Sequence[str]
+    rules: str | None
+    min_score: float
+    threshold: float | None
+    device: str | None
+    precision: Literal["fp32", "bf16"]
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> Self:
+        """Remove them from a command's options."""
+        return cls(**{field.name: options.pop(field.name) for field in fields(cls)})
+
+    @property
+    def names(self) -> list[str]:
+        return [self.model, *self.ensemble, *self.classifier]
+
+    def files(self) -> list[Path]:
+        return model_files(self.names, self.rules)
+
+    def load(self) -> "Model":
+        options = vars(self) | {"rules": parse_rules(self.rules)}
+        return spanwright.load(options.pop("model"), **options)
 
 
 def add_model_options(parser: ArgumentParser) -> None:

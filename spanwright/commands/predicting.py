@@ -4,38 +4,29 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any
 
-import spanwright
-from spanwright.commands.model_options import model_files, parse_rules
+from spanwright.commands.model_options import ModelOptions
 from spanwright.commands.output import Form, Output
 from spanwright.locations import find_data
 from standoff import formats
 from standoff.errors import ConfigError
-from standoff.formats import ReadOptions
 
 
 def predict(
-    model: str,
     inputs: Sequence[str],
     *,
-    ensemble: Sequence[str],
-    combine: Literal["union", "vote"] | None,
-    classifier: Sequence[str],
-    rules: str | None,
-    min_score: float,
-    threshold: float | None,
     shard: str,
     output: str | None,
     to: Form | None,
     overwrite: bool,
-    device: str | None,
-    precision: Literal["fp32", "bf16"],
     batch_size: int | None,
-    **reading: Unpack[ReadOptions],
+    **options: Any,
 ) -> None:
+    """Predict. `options` are those of `ModelOptions` and of reading."""
+    model, reading = ModelOptions.take(options), options
     paths = [Path(find_data(name)) for name in inputs]
-    protected = [*paths, *model_files([model, *ensemble, *classifier], rules)]
+    protected = [*paths, *model.files()]
     if articles := reading.get("articles"):
         protected.append(Path(articles))
     target = Output(output, to, overwrite, protected)
@@ -44,17 +35,7 @@ def predict(
     labels = formats.LabelMap(reading.pop("labels", None) or ())
     documents = islice(formats.stream(paths, purpose="input", **reading), first, None, step)
 
-    loaded = spanwright.load(
-        model,
-        ensemble=ensemble,
-        combine=combine,
-        classifier=classifier,
-        rules=parse_rules(rules),
-        min_score=min_score,
-        threshold=threshold,
-        device=device,
-        precision=precision,
-    )
+    loaded = model.load()
     labels.check_used(loaded.labels)
     # On a screen the output is its own progress, and a bar would be written through it.
     predicted = loaded.stream(documents, batch_size=batch_size, progress=not target.is_on_screen)

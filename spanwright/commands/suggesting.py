@@ -3,10 +3,9 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, cast
 
-import spanwright
-from spanwright.commands.model_options import add_model_options, model_files, parse_rules
+from spanwright.commands.model_options import ModelOptions, add_model_options
 from spanwright.commands.output import Form, Output, add_output_options
 from spanwright.commands.reading_options import add_reading_options
 from standoff import formats
@@ -36,52 +35,34 @@ def add_suggesting_options(parser: ArgumentParser) -> None:
 
 
 def suggest(
-    model: str,
     pool: Sequence[str],
     *,
     count: int,
     exclude: Sequence[str],
     ignore_annotations: bool,
-    ensemble: Sequence[str],
-    combine: Literal["union", "vote"] | None,
-    classifier: Sequence[str],
-    rules: str | None,
-    min_score: float,
-    threshold: float | None,
     output: str | None,
     to: Form | None,
     overwrite: bool,
-    device: str | None,
-    precision: Literal["fp32", "bf16"],
     batch_size: int | None,
-    **reading: Unpack[ReadOptions],
+    **options: Any,
 ) -> None:
+    """Suggest. `options` are those of `ModelOptions` and of reading."""
     from spanwright.suggesting.labelled import data_files
     from spanwright.suggesting.request import Request
 
+    model, reading = ModelOptions.take(options), cast(ReadOptions, options)
     # The option is for the model's labels, which replace those of the pool.
     labels = formats.LabelMap(reading.pop("labels", None) or ())
     request = Request.from_files(pool, count, exclude, ignore_annotations, reading)
-    models = [model, *ensemble, *classifier]
     protected = [
         *request.files,
         *request.excluded_paths,
-        *model_files(models, rules),
-        *data_files([*map(Path, models), *request.excluded_paths]),
+        *model.files(),
+        *data_files([*map(Path, model.names), *request.excluded_paths]),
         *map(Path, filter(None, [reading.get("articles")])),
     ]
     target = Output(output, to, overwrite, protected)
 
-    loaded = spanwright.load(
-        model,
-        ensemble=ensemble,
-        combine=combine,
-        classifier=classifier,
-        rules=parse_rules(rules),
-        min_score=min_score,
-        threshold=threshold,
-        device=device,
-        precision=precision,
-    )
+    loaded = model.load()
     labels.check_used(loaded.labels)
     target.write(map(labels.apply, request.answer(loaded, batch_size, progress=True)))
