@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, Generic, NamedTuple, get_args
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, get_args
 
 from pytorch_lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader
@@ -139,9 +139,8 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
         self._splits: Splits | None = None
         self._learned: tuple[Splits, SettingsT, LearnedT] | None = None
         self._featurizer: Featurizer[Any, Any] | None = None
-        self._corpora: dict[Split, EncodedCorpus] = {}
+        self._corpora: dict[Split | Literal["with silver"], EncodedCorpus] = {}
         self._silver: Sequence[Document] = ()
-        self._gold_examples = 0
 
     @abstractmethod
     def learn(
@@ -170,7 +169,7 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
     def provide_silver(self, documents: Sequence[Document]) -> None:
         """Also train on these documents, which a teacher has labelled."""
         self._silver = documents
-        self._corpora.pop("train", None)
+        self._corpora.pop("with silver", None)
 
     def change(self, val_fraction: float | None = None, batch_size: int | None = None) -> None:
         """Change the options that depend on the corpus, before training starts."""
@@ -281,21 +280,27 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
 
     def corpus(self, split: Split) -> EncodedCorpus:
         """Return a split's examples, which are encoded once. Silver ones follow the gold."""
+        gold = self._gold_corpus(split)
+        if split != "train" or not self._silver:
+            return gold
+        if "with silver" not in self._corpora:
+            silver = self.featurizer.encode(self._silver, "training")
+            self._corpora["with silver"] = gold.followed_by(silver)
+        return self._corpora["with silver"]
+
+    def _gold_corpus(self, split: Split) -> EncodedCorpus:
         if split not in self._corpora:
-            gold, is_training = self.documents(split), split == "train"
-            corpus = self.featurizer.encode(gold, "training" if is_training else "evaluation")
-            if is_training:
-                self._gold_examples = len(corpus.examples)
-                if self._silver:
-                    corpus = corpus.followed_by(self.featurizer.encode(self._silver, "training"))
-            self._corpora[split] = corpus
+            self._corpora[split] = self.featurizer.encode(
+                self.documents(split), "training" if split == "train" else "evaluation"
+            )
         return self._corpora[split]
 
     def loss_weights(self, indices: Sequence[int]) -> list[float] | None:
         """Return the weights of some training examples, or None if all are 1."""
         if not self._silver or self.silver_weight == 1:
             return None
-        return [1.0 if index < self._gold_examples else self.silver_weight for index in indices]
+        gold = len(self._gold_corpus("train").examples)
+        return [1.0 if index < gold else self.silver_weight for index in indices]
 
     @property
     def step_size(self) -> int:
@@ -322,7 +327,7 @@ class SpanDataModule(LightningDataModule, ABC, Generic[SettingsT, LearnedT]):
                 *(self.batch_size, self.step_size, devices),
             )
         trainer.accumulate_grad_batches = self.accumulation()
-        gold = examples[: self._gold_examples]
+        gold = self._gold_corpus("train").examples
         self.decisions_per_step = self.step_size * fmean(e.decisions for e in gold)
         batches = TrainingBatches(
             examples,
