@@ -163,18 +163,8 @@ def _entry(
     if is_binary and isinstance(items, list):
         items, answered_no = verdicts.sort_answers(fields, items)
         labels, rejected = (), rejected + answered_no
-        if items and (view := verdicts.other_question(fields)):
-            if reading.purpose == "training":
-                raise DataError(
-                    f"{place}: the answer in Prodigy's {view} interface is not about the "
-                    "highlighted span, which nobody may have checked. Judge the spans, as with "
-                    "ner.correct. If they are right, `spanwright convert` the file to JSONL and "
-                    "train on that."
-                )
-            reading.losses.note(
-                f"Answers in Prodigy's {view} interface may not be about the highlighted spans. "
-                "Those of accepted records are taken as right, with any mistakes in them."
-            )
+        if items:
+            _check_question(record, reading)
     elif rejected and not is_annotated:
         labels, is_annotated = (), True
 
@@ -202,6 +192,23 @@ def _entry(
         wrong = _located(rejected, document, words, record, layout, reading)
         document = replace(document, annotated_labels=labels, rejected=wrong)
     return Entry(place, document if is_annotated else unannotated(document), not_gold)
+
+
+def _check_question(record: Record, reading: Reading) -> None:
+    """Object to accepted spans where Prodigy asked about something else."""
+    if not (view := verdicts.other_question(record.fields)):
+        return
+    if reading.purpose == "training":
+        raise DataError(
+            f"{record.place}: the answer in Prodigy's {view} interface is not about the "
+            "highlighted span, which nobody may have checked. Judge the spans, as with "
+            "ner.correct. If they are right, `spanwright convert` the file to JSONL and "
+            "train on that."
+        )
+    reading.losses.note(
+        f"Answers in Prodigy's {view} interface may not be about the highlighted spans. "
+        "Those of accepted records are taken as right, with any mistakes in them."
+    )
 
 
 def _located(
